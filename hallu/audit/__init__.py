@@ -1,0 +1,1 @@
+"""Is the result real? Protocols, controls and intervals."""

@@ -1,0 +1,1 @@
+"""Tables of responses: reading, mapping, splitting, public data sets."""

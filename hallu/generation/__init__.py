@@ -1,0 +1,1 @@
+"""Sampling responses from local models and servers."""

@@ -1,0 +1,48 @@
+"""Responses and their labels: the user's data. Both tables only ever grow."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from hallu.store.database import Transaction, now
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LabelOrigin = Literal["imported", "model identity", "reference match", "dashboard"]
+
+
+def append(
+    tx: Transaction, study_id: int, rows: pd.DataFrame, *, source: str, label_origin: LabelOrigin
+) -> None:
+    """Add rows in order. They have `label`, and columns of the `responses` table."""
+    first_id = tx.value("SELECT count(*) FROM responses WHERE study_id = ?", study_id)
+    rows = rows.assign(response_id=range(first_id, first_id + len(rows)))
+    tx.insert("responses", study_id, rows.drop(columns="label").assign(source=source))
+    labels = rows.loc[rows["label"].notna(), ["response_id", "label"]]
+    tx.insert("labels", study_id, labels.assign(version=0, origin=label_origin, set_at=now()))
+
+
+def load(tx: Transaction, study_id: int) -> pd.DataFrame:
+    """Every response with its current label, in order: row i has `response_id` i."""
+    rows = tx.frame(
+        "SELECT * EXCLUDE (study_id) FROM labelled_responses WHERE study_id = ? "
+        "ORDER BY response_id",
+        study_id,
+    )
+    texts = ["question", "model", "reference", "context", "extra", "generation", "label_origin"]
+    return rows.astype({"label": "Int8", "label_drawn": "str"} | dict.fromkeys(texts, "str"))
+
+
+def count_from(tx: Transaction, study_id: int, source: str) -> int:
+    query = "SELECT count(*) FROM responses WHERE study_id = ? AND source = ?"
+    return int(tx.value(query, study_id, source))
+
+
+def latest(tx: Transaction, study_id: int, count: int) -> pd.DataFrame:
+    return tx.frame(
+        "SELECT model, question, response FROM responses WHERE study_id = ? "
+        "ORDER BY response_id DESC LIMIT ?",
+        study_id,
+        count,
+    )

@@ -1,0 +1,68 @@
+"""Small results as JSON, each marked with the state of the data that it came from."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hallu.store.database import Transaction, now
+
+Kind = Literal["grid", "selection", "fit", "audit", "scores"]
+State = Literal["missing", "out of date", "current"]
+
+# The paper's method never looks at an unlabelled response; the detectors use them as samples.
+_FROM_LABELLED_ONLY = ("grid", "selection")
+
+
+@dataclass(frozen=True)
+class Result:
+    body: dict[str, Any]
+    fingerprint: str
+    current: bool
+
+
+def fingerprint(tx: Transaction, study_id: int, kind: Kind) -> str:
+    """A digest of what a result depends on. Take it in the transaction that reads the data.
+
+    Responses never change, so their ids stand for them.
+    """
+    labelled, everything = _fingerprints(tx, study_id)
+    return labelled if kind in _FROM_LABELLED_ONLY else everything
+
+
+def save(tx: Transaction, study_id: int, kind: Kind, digest: str, body: dict[str, Any]) -> None:
+    discard(tx, study_id, kind)
+    document = json.dumps(body, allow_nan=False)
+    tx.run("INSERT INTO results VALUES (?, ?, ?, ?, ?)", study_id, kind, digest, now(), document)
+
+
+def discard(tx: Transaction, study_id: int, kind: Kind) -> None:
+    tx.run("DELETE FROM results WHERE study_id = ? AND kind = ?", study_id, kind)
+
+
+def load(tx: Transaction, study_id: int, kind: Kind) -> Result | None:
+    query = "SELECT body, fingerprint FROM results WHERE study_id = ? AND kind = ?"
+    for body, digest in tx.rows(query, study_id, kind):
+        return Result(json.loads(body), digest, digest == fingerprint(tx, study_id, kind))
+    return None
+
+
+def states(tx: Transaction, study_id: int) -> dict[Kind, State]:
+    """The state of each result that the study has."""
+    labelled, everything = _fingerprints(tx, study_id)
+    stored = tx.rows(f"SELECT kind, fingerprint FROM results WHERE study_id = {study_id:d}")
+    return {
+        kind: "current"
+        if digest == (labelled if kind in _FROM_LABELLED_ONLY else everything)
+        else "out of date"
+        for kind, digest in stored
+    }
+
+
+def _fingerprints(tx: Transaction, study_id: int) -> tuple[str, str]:
+    # The id is inlined because a first bound parameter makes DuckDB import pandas, which would
+    # double the time of `hallu studies`.
+    [(digest, count)] = tx.rows(
+        "SELECT coalesce(bit_xor(md5_number_lower(response_id || ':' || label)), 0), count(*) "
+        f"FROM labelled_responses WHERE study_id = {study_id:d}"
+    )
+    return f"{digest:x}", f"{digest:x}-{count}"

@@ -1,0 +1,17 @@
+"""The storage format's version, and the way from every older one to it."""
+
+from pathlib import Path
+
+from hallu.errors import HalluError
+
+# MIGRATIONS[i] takes format i to format i + 1. A released script never changes: add another.
+MIGRATIONS = (Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"),)
+FORMAT = len(MIGRATIONS)
+
+
+def refuse_newer(found: int, what: object) -> None:
+    if found > FORMAT:
+        raise HalluError(
+            f"{what} has storage format {found}, and this hallu reads formats up to {FORMAT}. "
+            "It was left untouched. Upgrade hallu to open it."
+        )

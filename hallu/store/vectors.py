@@ -1,0 +1,82 @@
+"""The cache of model outputs, keyed by text and by the recipe (model and settings) used.
+
+Each study owns its rows, so that deleting or exporting it takes exactly its own. What another
+study has already computed is copied rather than computed again.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hallu import progress
+from hallu.store.studies import StudyRecord
+
+Table = Literal["embeddings", "entailments"]
+Vectors = NDArray[np.float32]
+
+TEXTS_PER_COMMIT = 512
+
+
+def cached(
+    study: StudyRecord,
+    table: Table,
+    recipe: str,
+    texts: Sequence[str],
+    compute: Callable[[Sequence[str]], Vectors],
+    *,
+    stage: str,
+) -> Vectors:
+    """One vector per text, shape (texts, width). `compute` sees each missing text once."""
+    found = _load(study, table, recipe, texts)
+    # Similar lengths batch well, and a fixed order gives a resumed run the same batches.
+    missing = sorted(set(texts) - found.keys(), key=lambda text: (len(text), text))
+    for batch in progress.in_batches(stage, missing, TEXTS_PER_COMMIT):
+        computed = dict(zip(batch, compute(batch), strict=True))
+        _save(study, table, recipe, computed)
+        found |= computed
+    return np.stack([found[text] for text in texts]) if texts else np.empty((0, 0), np.float32)
+
+
+def list_column(matrix: Vectors) -> pa.Array:
+    """The rows of a matrix as a `FLOAT[]` column."""
+    return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
+
+
+def _load(
+    study: StudyRecord, table: Table, recipe: str, texts: Sequence[str]
+) -> dict[str, Vectors]:
+    if not texts:
+        return {}
+    with study.db.read() as tx, tx.attached("wanted", pa.table({"text": list(set(texts))})):
+        # Choosing rows before reading vectors keeps the wide column out of the aggregate.
+        rows = tx.arrow(
+            f"SELECT text, study_id = $2 AS own, vector FROM {table} WHERE rowid IN ("
+            f"  SELECT arg_max(c.rowid, study_id = $2) FROM {table} c SEMI JOIN wanted USING (text)"
+            "   WHERE recipe = $1 GROUP BY text)",
+            recipe,
+            study.id,
+        )
+    if not len(rows):
+        return {}
+    matrix = rows["vector"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+    found = dict(zip(rows["text"].to_pylist(), matrix, strict=True))
+    owned = rows["own"].to_pylist()
+    if borrowed := {t: v for (t, v), own in zip(found.items(), owned, strict=True) if not own}:
+        _save(study, table, recipe, borrowed)
+    return found
+
+
+def _save(study: StudyRecord, table: Table, recipe: str, vectors: dict[str, Vectors]) -> None:
+    matrix = np.stack(list(vectors.values()))
+    rows = pa.table({"text": list(vectors), "vector": list_column(matrix)})
+    with study.db.write() as tx, tx.attached("incoming", rows):
+        tx.run(
+            f"INSERT INTO {table} SELECT $1, $2, text, vector FROM incoming "
+            f"WHERE text NOT IN (SELECT text FROM {table} WHERE study_id = $1 AND recipe = $2) "
+            "AND $1 IN (SELECT study_id FROM studies)",
+            study.id,
+            recipe,
+        )

@@ -1,0 +1,1 @@
+"""The verbs: each reads the store, computes, and writes back."""
