@@ -1,1 +1,11 @@
-"""hallu."""
+"""Find hallucinated LLM responses, and learn how far to trust the finding.
+
+The names in `__all__` are the whole public API. Everything else may change between releases.
+"""
+
+from hallu.errors import HalluError
+from hallu.settings import Settings
+from hallu.study import Study
+from hallu.workspace import Workspace
+
+__all__ = ["HalluError", "Settings", "Study", "Workspace"]

@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+import re
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self, get_args
 
@@ -26,6 +28,16 @@ class Writer:
     label: int | None = None
     server: str | None = None
     api: Api = "chat"
+
+    def __post_init__(self) -> None:
+        if self.api not in get_args(Api):
+            raise HalluError(f"Unknown API {self.api!r}. Use chat or completions.")
+        # The address is stored and exported, so it must not be able to carry a secret.
+        if self.server and not re.fullmatch(r"https?://[^\s@?#]+", self.server):
+            raise HalluError(
+                "A server's address looks like http://localhost:8000/v1, with no password or "
+                "query in it. Put a key in the environment variable OPENAI_API_KEY."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +83,8 @@ class Plan:
     seed: int = 0
     quantization: Quantization = "auto"
     batch_size: int = 80
+    concurrency: int = 4
+    timeout_seconds: float = 120.0
 
     def __post_init__(self) -> None:
         if not self.questions:
@@ -80,6 +94,10 @@ class Plan:
         _require_within("samples", self.samples, 1, MAX_RESPONSES)
         _require_within("The number of responses", self.total, 1, MAX_RESPONSES)
         _require_within("batch_size", self.batch_size, 1, 4096)
+        _require_within("concurrency", self.concurrency, 1, 256)
+        _require_within("timeout_seconds", self.timeout_seconds, 0.1, 3600)
+        if repeated := [q for q, n in Counter(q.text for q in self.questions).items() if n > 1]:
+            raise HalluError(f"The question {repeated[0]!r} is listed twice. Remove one.")
         if self.quantization not in get_args(Quantization):
             raise HalluError(f"Unknown quantization {self.quantization!r}. Use auto, nf4 or none.")
 

@@ -1,12 +1,13 @@
 """Ready-made plans, and plans put together from a user's choices."""
 
-import csv
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
-from hallu.corpus.questions import Question
+from hallu.corpus.questions import Question, read_questions
 from hallu.errors import HalluError
-from hallu.generation.plan import Plan, Sampling, Writer
+from hallu.generation.plan import Api, Plan, Sampling, Writer
 from hallu.paths import DATA_FOLDER
 
 PRESETS = {
@@ -54,19 +55,55 @@ def amended(base: Plan | None, **choices: Any) -> Plan:
                 "A new study needs models. Choose a preset (--preset small), or name them with "
                 "--hallucinated-model and --genuine-model, or with --model."
             )
-        base = Plan(questions=cutoff_questions(), writers=given["writers"])
+        by_reference = given["writers"][0].label is None
+        questions = _facts_questions() if by_reference else cutoff_questions()
+        base = Plan(questions=questions, writers=given["writers"])
     sampling = {
         field.name: given.pop(field.name) for field in fields(Sampling) if field.name in given
     }
     return replace(base, sampling=replace(base.sampling, **sampling), **given)
 
 
+def choose_writers(
+    *,
+    hallucinated_model: str | None = None,
+    genuine_model: str | None = None,
+    model: str | None = None,
+    server: str | None = None,
+    genuine_server: str | None = None,
+    api: Api = "chat",
+    base: Plan | None = None,
+) -> tuple[Writer, ...] | None:
+    """The two-model design or the one-model design; `base` supplies the models not named."""
+    if model and (hallucinated_model or genuine_model):
+        raise HalluError(
+            "Give either one model, whose answers are judged by references, or a hallucinated and "
+            "a genuine model, not both."
+        )
+    known = {writer.label: writer for writer in base.writers} if base else {}
+    named = {None: model, 1: hallucinated_model, 0: genuine_model}
+    labels = [None] if model else [1, 0] if hallucinated_model or genuine_model else list(known)
+    writers = []
+    for label in labels:
+        writer = Writer(name, label) if (name := named[label]) else known.get(label)
+        if writer is None:
+            raise HalluError("This design needs both a hallucinated and a genuine model.")
+        address = (genuine_server if label == 0 else None) or server
+        writers.append(replace(writer, server=address, api=api) if address else writer)
+    return tuple(writers) or None
+
+
+def as_questions(given: str | Path | Sequence[str] | Mapping[str, str]) -> tuple[Question, ...]:
+    if isinstance(given, str | Path):
+        return read_questions(Path(given))
+    if isinstance(given, Mapping):
+        return tuple(Question(text, reference) for text, reference in given.items())
+    return tuple(map(Question, given))
+
+
 def cutoff_questions() -> tuple[Question, ...]:
-    lines = (DATA_FOLDER / "cutoff-questions.txt").read_text(encoding="utf-8").splitlines()
-    return tuple(map(Question, lines))
+    return read_questions(DATA_FOLDER / "cutoff-questions.txt")
 
 
 def _facts_questions() -> tuple[Question, ...]:
-    with (DATA_FOLDER / "facts-questions.tsv").open(encoding="utf-8", newline="") as file:
-        rows = csv.DictReader(file, delimiter="\t")
-        return tuple(Question(row["question"], row["reference"]) for row in rows)
+    return read_questions(DATA_FOLDER / "facts-questions.tsv")

@@ -13,7 +13,7 @@ import pandas as pd
 from hallu import progress
 from hallu.corpus.references import matches_reference
 from hallu.errors import HalluError
-from hallu.generation.plan import Completion, Plan, Request, Sampling, Writer
+from hallu.generation.plan import Completion, Plan, Request, Writer
 from hallu.jobs import tracking
 from hallu.settings import Settings
 from hallu.store import responses, studies
@@ -33,15 +33,15 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-def open_backend(writer: Writer, sampling: Sampling, plan: Plan | None = None) -> Backend:
+def open_backend(writer: Writer, plan: Plan) -> Backend:
     if writer.server:
         from hallu.generation.server import ServerModel
 
-        return ServerModel(writer, sampling)
+        return ServerModel(writer, plan)
     progress.report(f"Loading {writer.model}")
     from hallu.generation.local import LocalModel
 
-    return LocalModel(writer.model, sampling, plan.quantization if plan else "auto")
+    return LocalModel(writer.model, plan.sampling, plan.quantization)
 
 
 def prepare(db: Database, name: str, plan: Plan, settings: Settings | None = None) -> StudyRecord:
@@ -59,27 +59,46 @@ def prepare(db: Database, name: str, plan: Plan, settings: Settings | None = Non
     return studies.get(db, name)
 
 
-def generate(study: StudyRecord) -> int:
-    """Sample what the stored plan still lacks, and return the number of new responses."""
+def stored_plan(db: Database, name: str) -> Plan | None:
+    with db.read() as tx:
+        study = studies.find(db, tx, name)
+    return Plan.from_json(study.plan) if study and study.plan else None
+
+
+def generate(study: StudyRecord, *, then_analyze: bool = False) -> None:
+    """Sample what the stored plan still lacks."""
     assert study.plan is not None
-    plan = Plan.from_json(study.plan)
+    with tracking.running(study, "generate", ["--analyze"] if then_analyze else []):
+        _sample_missing(study, Plan.from_json(study.plan))
+        if then_analyze:
+            from hallu.workflows.analyze import analyze
+
+            analyze(study)
+
+
+def draw_samples(plan: Plan) -> list[str]:
+    """Answers to a plan's first question from its first model, without storing them."""
+    requests = [plan.request(0, plan.questions[0], sample) for sample in range(plan.samples)]
+    with closing(open_backend(plan.writers[0], plan)) as backend:
+        return [completion.text for completion in backend.complete(requests) if completion.text]
+
+
+def _sample_missing(study: StudyRecord, plan: Plan) -> None:
     slots = list(product(range(len(plan.questions)), range(plan.samples)))
-    with tracking.running(study, "generate"):
-        with study.db.read() as tx:
-            already = done = responses.count_from(tx, study.id, SOURCE)
-        for writer_index, writer in enumerate(plan.writers):
-            # Batches are stored whole and in order, so a count says where to go on, and a resumed
-            # run forms the same batches.
-            pending = slots[done - writer_index * len(slots) :]
-            if not pending:
-                continue
-            with closing(open_backend(writer, plan.sampling, plan)) as backend:
-                for start in range(0, len(pending), plan.batch_size):
-                    tick = partial(progress.report, f"Sampling {writer.model}", done, plan.total)
-                    batch = pending[start : start + plan.batch_size]
-                    _store(study, writer, _sample(plan, writer_index, backend, batch, tick))
-                    done += len(batch)
-    return done - already
+    with study.db.read() as tx:
+        done = responses.count_from(tx, study.id, SOURCE)
+    for writer_index, writer in enumerate(plan.writers):
+        # Batches are stored whole and in order, so a count says where to go on, and a resumed
+        # run forms the same batches.
+        pending = slots[done - writer_index * len(slots) :]
+        if not pending:
+            continue
+        with closing(open_backend(writer, plan)) as backend:
+            for start in range(0, len(pending), plan.batch_size):
+                tick = partial(progress.report, f"Sampling {writer.model}", done, plan.total)
+                batch = pending[start : start + plan.batch_size]
+                _store(study, writer, _sample(plan, writer_index, backend, batch, tick))
+                done += len(batch)
 
 
 def _sample(
@@ -128,6 +147,9 @@ def _store(study: StudyRecord, writer: Writer, rows: pd.DataFrame) -> None:
 
 
 def _flat(plan: Plan) -> dict[str, object]:
+    """What shapes the responses. Where a server listens, and how hard it is pressed, do not."""
     fields = plan.to_json()
-    sampling, writers = fields.pop("sampling"), fields.pop("writers")
-    return {**fields, **sampling, "models": writers}
+    del fields["concurrency"], fields["timeout_seconds"], fields["writers"]
+    models = [(writer.model, writer.label, writer.server and writer.api) for writer in plan.writers]
+    sampling = fields.pop("sampling")
+    return {**fields, **sampling, "models": models}

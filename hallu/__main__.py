@@ -1,0 +1,3 @@
+from hallu.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""One study, and the verbs that work on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from hallu.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hallu.store.studies import StudyRecord
+
+
+class Study:
+    """Responses, their labels and what was computed from them. Get one from a `Workspace`."""
+
+    def __init__(self, record: StudyRecord) -> None:
+        self._record = record
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        return self._record.name
+
+    @property
+    def settings(self) -> Settings:
+        return self._record.settings
+
+    def responses(self) -> pd.DataFrame:
+        """One row a response, in the order in which they were added."""
+        from hallu.workflows.listing import flat_responses
+
+        return flat_responses(self._record)
+
+    def analyze(
+        self,
+        *,
+        redo: Literal["features", "grid"] | None = None,
+        add_r: Sequence[int] = (),
+        add_p: Sequence[float] = (),
+    ) -> None:
+        """Compute whatever is missing of keywords, embeddings, distances and the paper's grid."""
+        from hallu.workflows.analyze import analyze
+
+        analyze(self._record, redo=redo, add_r=add_r, add_p=add_p)
+
+    def grid(self) -> pd.DataFrame:
+        """One row a cell (r, n, p), with its statistics and its test results."""
+        from hallu.workflows.grid import grid
+
+        return grid(self._record)
+
+    def export(self, path: str | Path, *, vectors: bool = False) -> None:
+        """Write the study to one file; with `vectors`, its embeddings and distances too."""
+        from hallu.workflows.transfer import export
+
+        export(self._record, Path(path), vectors=vectors)
+
+    def clone(self, name: str, settings: Settings) -> Study:
+        """A new study with these responses and labels, and other settings."""
+        from hallu.store import studies
+        from hallu.workflows.upkeep import clone
+
+        clone(self._record, name, settings)
+        return Study(studies.get(self._record.db, name))
+
+    def rename(self, name: str) -> None:
+        from hallu.store import studies
+        from hallu.workflows.upkeep import rename
+
+        rename(self._record, name)
+        self._record = studies.get(self._record.db, name)
+
+    def delete(self) -> None:
+        from hallu.workflows.upkeep import delete
+
+        delete(self._record)

@@ -1,0 +1,41 @@
+"""Where each study stands."""
+
+from dataclasses import dataclass
+
+from hallu.jobs import tracking
+from hallu.store import results, studies
+from hallu.store.counts import Counts, counts
+from hallu.store.database import Database, Transaction
+from hallu.store.jobs import Job
+from hallu.store.studies import StudyRecord
+
+MODEL_IDENTITY_CAVEAT = (
+    "This study's labels say which model wrote a text, so a verdict means \"resembles that "
+    "model's responses\", not true or false."
+)
+
+
+@dataclass(frozen=True)
+class Status:
+    study: StudyRecord
+    counts: Counts
+    job: Job | None
+    _states: dict[results.Kind, results.State]
+
+    def state(self, kind: results.Kind) -> results.State:
+        return self._states.get(kind, "missing")
+
+
+def status(study: StudyRecord) -> Status:
+    with study.db.read() as tx:
+        return _status(study, tx)
+
+
+def all_statuses(db: Database) -> list[Status]:
+    with db.read() as tx:
+        return [_status(study, tx) for study in studies.all_studies(db, tx)]
+
+
+def _status(study: StudyRecord, tx: Transaction) -> Status:
+    job = tracking.latest(study, tx)
+    return Status(study, counts(tx, study.id), job, results.states(tx, study.id))
