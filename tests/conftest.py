@@ -1,6 +1,16 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
 import pytest
 
+from hallu.paths import APP_FOLDER
 from hallu.store.database import Database
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(autouse=True)
@@ -14,3 +24,73 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def db(home):
     return Database(home)
+
+
+@pytest.fixture
+def open_page(home):
+    """`open_page("Grid", study="cutoff")` runs a page as a deep link would, and returns its AppTest.
+
+    It fails if the page raises. Later runs are the test's to check: `assert not page.exception`.
+    """
+    from streamlit.testing.v1 import AppTest
+
+    from hallu.ui.navigation import PAGES
+
+    def open_it(title, **query):
+        page = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=60)
+        page.switch_page(PAGES[title].script)
+        page.query_params.update({name: str(value) for name, value in query.items()})
+        page.run()
+        assert not page.exception
+        return page
+
+    return open_it
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if path is None:
+        reason = f"The browser tests need one of these on PATH: {', '.join(BROWSERS)}"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    return path
+
+
+@pytest.fixture
+def server(chromium, home, tmp_path):
+    """The address of a fresh dashboard on the test's workspace."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "hallu", "app", f"--port={port}", "--server.headless=true"]
+    log_path = tmp_path / "server.log"
+    with log_path.open("wb") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+    try:
+        deadline = time.monotonic() + 60
+        while not _is_listening(port):
+            assert process.poll() is None, log_path.read_text()
+            assert time.monotonic() < deadline, "The dashboard did not start in time."
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def tab(chromium, server):
+    """A Playwright page at laptop size, on the dashboard: `tab.goto("/Grid?study=cutoff")`."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(base_url=server, viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(60_000)
+        yield page
+        browser.close()
+
+
+def _is_listening(port):
+    with socket.socket() as connection:
+        return connection.connect_ex(("127.0.0.1", port)) == 0

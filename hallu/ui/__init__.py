@@ -1,1 +1,13 @@
-"""Streamlit pieces that the pages share."""
+"""Shared Streamlit pieces. A page is put together from them like this:
+
+    status = shell.setup("Grid", opens_on="cutoff")
+    if not jobs.result_ready(status, "grid"):
+        st.stop()
+    cell = cells.pick_cell(status.study)
+    with feedback.reporting():
+        rows = caching.cached(mistakes, status.study, *cell)
+    shell.lead(f"{text.plain(status.study.name)} has {len(rows)} mistakes.")
+    tables.show_table(rows, "mistakes")
+
+`choices.choose_study` switches the current study; `navigation.page_button` opens another page.
+"""

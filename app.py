@@ -1,0 +1,3 @@
+from hallu.ui.shell import setup
+
+setup("Overview")
