@@ -1,18 +1,186 @@
-"""Commands that move data in and out."""
+"""Commands that move data in and out, and that look after studies."""
 
+import sys
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from hallu.cli.options import StudyName, settings_from, with_settings
-from hallu.workspace import Workspace
+from hallu.cli.options import (
+    FormatOption,
+    StudyName,
+    database,
+    record,
+    settings_from,
+    with_settings,
+)
+from hallu.cli.output import print_rows, say
+from hallu.errors import HalluError
 
 commands = typer.Typer()
+
+NewName = Annotated[str, typer.Argument(metavar="NEW_NAME")]
+
+
+def _column(holds: str) -> Any:
+    return typer.Option(metavar="HEADER", help=f"The column with {holds}.")
 
 
 @commands.command("import")
 @with_settings
-def import_(name: StudyName, file: Path, changes: dict[str, Any]) -> None:
-    """Add a table of responses, or an exported study."""
-    Workspace().import_table(name, file, settings=settings_from(changes))
+def import_(
+    name: StudyName,
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx.")],
+    changes: dict[str, Any],
+    response_column: Annotated[str | None, _column("the responses")] = None,
+    question_column: Annotated[str | None, _column("the questions")] = None,
+    label_column: Annotated[str | None, _column("the labels")] = None,
+    model_column: Annotated[str | None, _column("who wrote each response")] = None,
+    reference_column: Annotated[str | None, _column("a known right answer")] = None,
+    context_column: Annotated[str | None, _column("the source text")] = None,
+    split_column: Annotated[str | None, _column("train or test")] = None,
+    genuine_column: Annotated[str | None, _column("right answers, in rows of two")] = None,
+    hallucinated_column: Annotated[str | None, _column("wrong answers, in rows of two")] = None,
+    label_means: Annotated[
+        Literal["hallucinated", "genuine"] | None,
+        typer.Option(help="What 1, true and yes mean, where the header does not say."),
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    new_samples: Annotated[
+        bool,
+        typer.Option("--new-samples", help="Also add rows that read the same as stored ones."),
+    ] = False,
+    output_format: FormatOption = "table",
+) -> None:
+    """Add a table of responses, or an exported study: all of it or nothing.
+
+    Columns are found by their headers. A flag corrects one, and "" as HEADER leaves it out.
+    """
+    from hallu.workflows.ingest import import_file
+
+    flags = {
+        "response": response_column,
+        "question": question_column,
+        "label": label_column,
+        "model": model_column,
+        "reference": reference_column,
+        "context": context_column,
+        "split": split_column,
+        "genuine_response": genuine_column,
+        "hallucinated_response": hallucinated_column,
+    }
+    summary = import_file(
+        database(),
+        name,
+        file,
+        columns={role: header for role, header in flags.items() if header is not None},
+        label_means=label_means,
+        settings=settings_from(changes),
+        sheet=sheet,
+        new_samples=new_samples,
+    )
+    if output_format == "table":
+        print(summary)
+    else:
+        print_rows([asdict(summary)], output_format)
+
+
+@commands.command()
+@with_settings
+def dataset(
+    name: StudyName,
+    which: Annotated[str, typer.Argument(metavar="NAME", help="truthfulqa, evouna-nq or begin.")],
+    changes: dict[str, Any],
+    folder: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="Read its files here instead of downloading."),
+    ] = None,
+    output_format: FormatOption = "table",
+) -> None:
+    """Add a public data set that people have labelled."""
+    from hallu.corpus.datasets import describe
+    from hallu.workflows.ingest import add_dataset
+
+    summary = add_dataset(database(), name, which, folder=folder, settings=settings_from(changes))
+    credit = describe(which).credit
+    if output_format == "table":
+        print(summary, credit, sep="\n")
+    else:
+        print_rows([asdict(summary) | {"credit": credit}], output_format)
+
+
+@commands.command()
+def export(
+    name: StudyName,
+    file: Annotated[Path, typer.Argument(help="The file to write, such as study.hallu.")],
+    vectors: Annotated[
+        bool, typer.Option("--vectors", help="Include embeddings and distances, which are large.")
+    ] = False,
+) -> None:
+    """Write a study to one file, which `hallu import` reads."""
+    from hallu.workflows import transfer
+
+    transfer.export(record(name), file, vectors=vectors)
+    say(f"Wrote {file} ({file.stat().st_size / 1e6:,.2f} MB).")
+
+
+@commands.command()
+def rename(name: StudyName, new_name: NewName) -> None:
+    """Give a study another name."""
+    from hallu.workflows import upkeep
+
+    upkeep.rename(record(name), new_name)
+    say(f"Renamed {name!r} to {new_name!r}.")
+
+
+@commands.command()
+@with_settings
+def clone(name: StudyName, new_name: NewName, changes: dict[str, Any]) -> None:
+    """Copy a study's responses and labels, to analyse them with other settings.
+
+    Settings that are left out stay as the study has them.
+    """
+    from hallu.workflows import upkeep
+
+    study = record(name)
+    upkeep.clone(study, new_name, replace(study.settings, **changes))
+    say(f"Copied {name!r} to {new_name!r}. Run `hallu analyze` on it next.")
+
+
+@commands.command()
+def delete(
+    name: StudyName,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Remove a study with its responses, labels and results. This cannot be undone."""
+    from hallu.workflows import upkeep
+
+    study = record(name)
+    if not yes:
+        if not sys.stdin.isatty():
+            raise HalluError(f"Deleting {name!r} cannot be undone. Add --yes to go ahead.")
+        typer.confirm(f"Delete {name!r} and its labels for good?", abort=True, err=True)
+    upkeep.delete(study)
+    say(f"Deleted {name!r}. `hallu compact` gives its space back.")
+
+
+@commands.command()
+def compact() -> None:
+    """Shrink the workspace's file, after studies were deleted."""
+    from hallu.workflows import upkeep
+
+    say(f"Reclaimed {upkeep.compact(database()) / 1e6:,.1f} MB.")
+
+
+@commands.command()
+def restore(
+    name: StudyName,
+    new_name: Annotated[
+        str | None, typer.Option("--as", metavar="NAME", help="Another name for the copy.")
+    ] = None,
+) -> None:
+    """Put back a bundled study as it came."""
+    from hallu.workflows import transfer
+
+    say(f"Restored {transfer.restore_bundled(database(), name, new_name).name!r}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 from hallu.store.database import Transaction, now
@@ -21,6 +22,20 @@ def append(
     tx.insert("responses", study_id, rows.drop(columns="label").assign(source=source))
     labels = rows.loc[rows["label"].notna(), ["response_id", "label"]]
     tx.insert("labels", study_id, labels.assign(version=0, origin=label_origin, set_at=now()))
+
+
+def relabel(
+    tx: Transaction, study_id: int, labels: Mapping[int, int | None], origin: LabelOrigin
+) -> None:
+    """Add a version to the label history of each response id."""
+    tx.run(
+        "INSERT INTO labels (study_id, response_id, version, label, origin, set_at) "
+        "SELECT $1, response_id, coalesce(last + 1, 0), label, $4, $5 "
+        "FROM (SELECT unnest($2::INTEGER[]) AS response_id, unnest($3::TINYINT[]) AS label) "
+        "LEFT JOIN (SELECT response_id, max(version) AS last FROM labels WHERE study_id = $1 "
+        "GROUP BY response_id) USING (response_id)",
+        *(study_id, list(labels), list(labels.values()), origin, now()),
+    )
 
 
 def load(tx: Transaction, study_id: int) -> pd.DataFrame:

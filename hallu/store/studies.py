@@ -42,7 +42,8 @@ def get(db: Database, name: str) -> StudyRecord:
         by_name = {study.name: study for study in all_studies(db, tx)}
     if name not in by_name:
         raise HalluError(
-            f"There is no study named {name!r}. This workspace has: {', '.join(by_name) or 'none'}. "
+            f"There is no study named {name!r}. "
+            f"This workspace has: {', '.join(by_name) or 'none'}. "
             "Create one with `hallu import`, `hallu dataset` or `hallu generate`."
         )
     return by_name[name]
@@ -89,6 +90,21 @@ def require_same(name: str, stored: dict[str, Any], wanted: dict[str, Any]) -> N
 
 def set_plan(tx: Transaction, study_id: int, plan: dict[str, Any]) -> None:
     tx.run("UPDATE studies SET plan = ? WHERE study_id = ?", json.dumps(plan), study_id)
+
+
+def set_credit(tx: Transaction, study_id: int, credit: str) -> None:
+    tx.run("UPDATE studies SET credit = ? WHERE study_id = ?", credit, study_id)
+
+
+def rename(tx: Transaction, study_id: int, name: str) -> None:
+    _require_free_name(tx, name)
+    tx.run("UPDATE studies SET name = ? WHERE study_id = ?", name, study_id)
+
+
+def require_present(tx: Transaction, study: StudyRecord) -> None:
+    """A record can outlive its study, in another tab or process."""
+    if not tx.value("SELECT count(*) FROM studies WHERE study_id = ?", study.id):
+        raise HalluError(f"The study {study.name!r} has been deleted. Choose another.")
 
 
 def _require_free_name(tx: Transaction, name: str) -> None:
