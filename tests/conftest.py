@@ -28,7 +28,7 @@ def db(home):
 
 @pytest.fixture
 def open_page(home):
-    """`open_page("Grid", study="cutoff")` runs a page as a deep link would, and returns its AppTest.
+    """`open_page("Grid", study="cutoff")` runs a page as a deep link would, in an AppTest.
 
     It fails if the page raises. Later runs are the test's to check: `assert not page.exception`.
     """
