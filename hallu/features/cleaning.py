@@ -22,7 +22,7 @@ _UNSEGMENTED_SCRIPTS = frozenset(
     {"CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN", "DEVANAGARI"}
     | {"BENGALI", "GURMUKHI", "GUJARATI", "TAMIL", "TELUGU", "KANNADA", "MALAYALAM", "SINHALA"}
 )
-# Only to recognise English: scikit-learn's list is slow to import, and holds other languages' words.
+# Only to recognise English: scikit-learn's list is slow to import, and has foreign words in it.
 _ENGLISH_MARKERS = frozenset(
     {"the", "of", "and", "to", "is", "that", "it", "for", "with", "are", "this", "be", "by", "in"}
     | {"was", "on", "as", "at", "from", "have", "has", "not", "which", "were", "you", "they", "a"}

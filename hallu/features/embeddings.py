@@ -1,6 +1,6 @@
 """Vectors of whole texts and of keyword strings. A model loads only for what is not yet stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from hallu.settings import Settings
@@ -18,13 +18,18 @@ def sentence_vectors(
     return vectors.cached(study, "embeddings", recipe, texts, compute, stage=stage)
 
 
-def keyword_vectors(
-    study: StudyRecord, strings: Sequence[str], *, stage: str = "Embedding keywords"
-) -> Vectors:
+def keyword_vectors(study: StudyRecord, strings: Sequence[str]) -> Vectors:
     """Keyword strings through the embedding model: not normalised, shape (strings, width)."""
     compute = partial(encode_keywords, study.settings)
     recipe = keyword_recipe(study.settings)
-    return vectors.cached(study, "embeddings", recipe, strings, compute, stage=stage)
+    return vectors.cached(study, "embeddings", recipe, strings, compute, stage="Embedding keywords")
+
+
+def store_keyword_vectors(study: StudyRecord, strings: Iterable[str]) -> None:
+    """Make sure that `keyword_vectors` will find these stored."""
+    compute = partial(encode_keywords, study.settings)
+    recipe = keyword_recipe(study.settings)
+    vectors.fill(study, "embeddings", recipe, strings, compute, stage="Embedding keywords")
 
 
 def sentence_recipe(settings: Settings) -> str:

@@ -10,7 +10,7 @@ from hallu.features import cleaning, embeddings
 from hallu.settings import Settings
 from hallu.store import keywords as stored
 from hallu.store.studies import StudyRecord
-from hallu.store.vectors import Vectors
+from hallu.store.vectors import Vectors, in_working_order
 
 MAX_KEYWORDS = 10
 TEXTS_PER_COMMIT = 512
@@ -38,8 +38,7 @@ def keywords_of(study: StudyRecord, texts: Sequence[str]) -> list[Keywords]:
     with study.db.read() as tx:
         rows = stored.load(tx, study.id, key, texts)
     found = {text: Keywords(*row) for text, row in rows.items()}
-    # Similar lengths batch well, and a fixed order gives a resumed run the same batches.
-    missing = sorted(set(texts) - found.keys(), key=lambda text: (len(text), text))
+    missing = in_working_order(set(texts) - found.keys())
     vocabulary = sorted(_candidates([cleaning.clean(settings, text) for text in missing]))
     word_vectors = embeddings.sentence_vectors(study, vocabulary, stage="Embedding words")
     row_of = {word: row for row, word in enumerate(vocabulary)}

@@ -4,7 +4,7 @@ Each study owns its rows, so that deleting or exporting it takes exactly its own
 study has already computed is copied rather than computed again.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -31,13 +31,37 @@ def cached(
 ) -> Vectors:
     """One vector per text, shape (texts, width). `compute` sees each missing text once."""
     found = _load(study, table, recipe, texts)
-    # Similar lengths batch well, and a fixed order gives a resumed run the same batches.
-    missing = sorted(set(texts) - found.keys(), key=lambda text: (len(text), text))
+    missing = in_working_order(set(texts) - found.keys())
     for batch in progress.in_batches(stage, missing, TEXTS_PER_COMMIT):
         computed = dict(zip(batch, compute(batch), strict=True))
-        _save(study, table, recipe, computed)
+        save(study, table, recipe, computed)
         found |= computed
     return np.stack([found[text] for text in texts]) if texts else np.empty((0, 0), np.float32)
+
+
+def fill(
+    study: StudyRecord,
+    table: Table,
+    recipe: str,
+    texts: Iterable[str],
+    compute: Callable[[Sequence[str]], Vectors],
+    *,
+    stage: str,
+) -> None:
+    """Store what `cached` would, with only one batch of vectors in memory."""
+    with study.db.read() as tx:
+        query = f"SELECT text FROM {table} WHERE study_id = ? AND recipe = ?"
+        owned = tx.arrow(query, study.id, recipe)["text"].to_pylist()
+    missing = in_working_order(set(texts).difference(owned))
+    for batch in progress.in_batches(stage, missing, TEXTS_PER_COMMIT):
+        borrowed = _load(study, table, recipe, batch)
+        if new := [text for text in batch if text not in borrowed]:
+            save(study, table, recipe, dict(zip(new, compute(new), strict=True)))
+
+
+def in_working_order(texts: set[str]) -> list[str]:
+    """Similar lengths batch well, and a fixed order gives a resumed run the same batches."""
+    return sorted(texts, key=lambda text: (len(text), text))
 
 
 def list_column(matrix: Vectors) -> pa.Array:
@@ -65,11 +89,13 @@ def _load(
     found = dict(zip(rows["text"].to_pylist(), matrix, strict=True))
     owned = rows["own"].to_pylist()
     if borrowed := {t: v for (t, v), own in zip(found.items(), owned, strict=True) if not own}:
-        _save(study, table, recipe, borrowed)
+        save(study, table, recipe, borrowed)
     return found
 
 
-def _save(study: StudyRecord, table: Table, recipe: str, vectors: dict[str, Vectors]) -> None:
+def save(study: StudyRecord, table: Table, recipe: str, vectors: dict[str, Vectors]) -> None:
+    if not study.id:
+        return
     matrix = np.stack(list(vectors.values()))
     rows = pa.table({"text": list(vectors), "vector": list_column(matrix)})
     with study.db.write() as tx, tx.attached("incoming", rows):

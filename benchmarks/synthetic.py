@@ -1,0 +1,65 @@
+"""Studies of any size whose keywords and embeddings are made up, so that no model is needed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hallu.features import embeddings, keywords
+from hallu.settings import Settings
+from hallu.store import keywords as stored_keywords
+from hallu.store import responses, studies, vectors
+from hallu.store.database import Database
+from hallu.store.studies import StudyRecord
+from hallu.store.vectors import Vectors
+
+LATENT_WIDTH = 24
+TRAINING_SHARE = 0.8
+
+
+def synthetic_vectors(
+    questions: Sequence[int], labels: Sequence[int], width: int, rng: np.random.Generator
+) -> Vectors:
+    """Roughly like BERT's: few strong directions, a centre per question, uneven spreads.
+
+    Class 1 spreads a little further, which is the difference that the paper's method looks for.
+    """
+    shape = (len(labels), LATENT_WIDTH)
+    centres = rng.normal(size=(max(questions) + 1, LATENT_WIDTH))[questions]
+    spread = rng.lognormal(0, 0.1, len(labels)) * (1 + 0.1 * np.asarray(labels))
+    latent = (0.5 * centres + rng.normal(size=shape)) * spread[:, None]
+    basis = rng.normal(size=(LATENT_WIDTH, width)) / np.sqrt(LATENT_WIDTH)
+    noise = rng.standard_normal((len(labels), width), np.float32)
+    return (0.2 * (latent @ basis) + 0.1 * noise).astype(np.float32)
+
+
+def synthetic_study(
+    db: Database, name: str, *, questions: int, samples: int = 20, width: int = 768
+) -> StudyRecord:
+    """The paper's design, with its features stored and its grid still to be computed."""
+    rows = pd.MultiIndex.from_product(
+        [(1, 0), range(questions), range(samples)], names=["label", "number", "sample"]
+    ).to_frame(index=False)
+    words = [tuple(f"r{row}k{k}" for k in range(keywords.MAX_KEYWORDS)) for row in rows.index]
+    table = pd.DataFrame(
+        {
+            "question": [f"Question {number}?" for number in rows["number"]],
+            "response": [" ".join(own) for own in words],
+            "label": rows["label"],
+            "split": np.where(rows["sample"] < TRAINING_SHARE * samples, "train", "test"),
+            "split_given": True,
+        }
+    )
+    # A model name of its own keeps other studies from borrowing these vectors.
+    settings = Settings(embedding_model=f"synthetic/{name}")
+    with db.write() as tx:
+        study = studies.create(db, tx, name, settings)
+        responses.append(tx, study.id, table, source="synthetic", label_origin="imported")
+        found = {" ".join(own): (own, own, False) for own in words}
+        stored_keywords.save(tx, study.id, keywords.recipe(settings), found)
+    rng = np.random.default_rng(0)
+    for n in range(1, keywords.MAX_KEYWORDS + 1):
+        matrix = synthetic_vectors(rows["number"].tolist(), rows["label"].tolist(), width, rng)
+        by_string = {" ".join(own[:n]): row for own, row in zip(words, matrix, strict=True)}
+        vectors.save(study, "embeddings", embeddings.keyword_recipe(settings), by_string)
+    return study
