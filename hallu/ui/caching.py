@@ -7,7 +7,7 @@ from typing import Any, TypeVar, TypeVarTuple
 
 import streamlit as st
 
-from hallu import paths
+from hallu import paths, progress
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
 from hallu.workflows.status import Status, all_statuses
@@ -41,16 +41,23 @@ def cached(
 ) -> R:
     """`read(study, *arguments)`, shared between tabs: never change what it returns.
 
-    `read` is a function of an imported module, and the arguments are hashable.
+    `read` is a function of an imported module, and the arguments are hashable. Its warnings are
+    repeated each time.
     """
     memory = _memory(study.db)
     key = (read, study.id, arguments)
-    try:
-        result: R = memory[key]
-    except KeyError:
-        if len(memory) >= MAX_ENTRIES:
-            memory.clear()
-        result = memory[key] = read(study, *arguments)
+    known: tuple[R, list[str]] | None = memory.get(key)
+    if known:
+        result, warnings = known
+        for warning in warnings:
+            progress.warn(warning)
+        return result
+    warnings = []
+    with progress.listen(on_warning=warnings.append):
+        result = read(study, *arguments)
+    if len(memory) >= MAX_ENTRIES:
+        memory.clear()
+    memory[key] = result, warnings
     return result
 
 

@@ -1,37 +1,28 @@
 """The picker for a cell (r, n, p) of the paper's grid."""
 
-from typing import NamedTuple
-
 import streamlit as st
 
+from hallu.charts.theme import SETTING_TITLES
+from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
 from hallu.ui import choices
 from hallu.ui.caching import cached
 from hallu.ui.glossary import TERMS
+from hallu.workflows.grid import summary
 
 
-class Cell(NamedTuple):
-    r: int
-    n: int
-    p: float
-
-    def __str__(self) -> str:
-        return f"r = {self.r}, n = {self.n}, p = {self.p:g}"
-
-
-LABELS = {"r": "Training responses, r", "n": "Keywords, n", "p": "Norm, p"}
-
-
-def pick_cell(study: StudyRecord) -> Cell:
+def pick_cell(study: StudyRecord) -> CellKey:
     """Draw the picker for an analysed study. It opens on the cell chosen on training data."""
-    from hallu.workflows.grid import grid
-
-    cells = cached(grid, study)
-    default = default_cell(study)._asdict()
+    found = cached(summary, study)
+    if found is None:
+        # An analysis that began a moment ago has discarded the grid.
+        st.rerun()
+    default = found.default_cell._asdict()
+    values = {"r": found.r_values, "n": found.n_values, "p": found.p_values}
     picked = {}
     with st.container(horizontal=True, gap="medium"):
-        for axis, label in LABELS.items():
-            options = [choices.spell(value) for value in sorted(cells[axis].unique())]
+        for axis, label in SETTING_TITLES.items():
+            options = [choices.spell(value) for value in values[axis]]
             wanted = choices.chosen().get(axis)
             picked[axis] = wanted if wanted and wanted in options else choices.spell(default[axis])
             st.session_state[f"cell_{axis}"] = picked[axis]
@@ -48,16 +39,15 @@ def pick_cell(study: StudyRecord) -> Cell:
     return _parse(picked)
 
 
-def default_cell(study: StudyRecord) -> Cell:
-    from hallu.workflows.grid import selection
-
-    chosen = cached(selection, study)
-    return Cell(chosen.r, chosen.n, chosen.p)
+def describe(cell: CellKey) -> str:
+    """With spaces that keep each setting on one line."""
+    return ", ".join(f"{axis}\xa0=\xa0{value:g}" for axis, value in cell._asdict().items())
 
 
 def _remember(study: str) -> None:
-    choices.choose_cell(study, *_parse({axis: st.session_state[f"cell_{axis}"] for axis in LABELS}))
+    spelled = {axis: st.session_state[f"cell_{axis}"] for axis in CellKey._fields}
+    choices.choose_cell(study, *_parse(spelled))
 
 
-def _parse(spelled: dict[str, str]) -> Cell:
-    return Cell(int(spelled["r"]), int(spelled["n"]), float(spelled["p"]))
+def _parse(spelled: dict[str, str]) -> CellKey:
+    return CellKey(int(spelled["r"]), int(spelled["n"]), float(spelled["p"]))

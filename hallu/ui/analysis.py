@@ -1,0 +1,96 @@
+"""What the pages of the paper's method share."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from hallu.store.grid import CellKey
+from hallu.ui import jobs, shell
+from hallu.ui.caching import cached
+from hallu.ui.feedback import reporting
+from hallu.ui.glossary import TERMS
+from hallu.ui.navigation import page_button
+from hallu.ui.tables import show_table, term_column
+from hallu.ui.text import plain
+from hallu.workflows import grid
+from hallu.workflows.status import Status
+
+PUBLISHED = "The paper's figures, from its own Llama responses: other data than this study's."
+
+
+@dataclass(frozen=True)
+class Analysis:
+    status: Status
+    cells: pd.DataFrame
+    summary: grid.Summary
+    selection: grid.Selection | None
+
+    def figures(self, cell: CellKey) -> pd.Series:
+        return where(self.cells, **cell._asdict()).iloc[0]
+
+
+def open_analysis(title: str) -> Analysis:
+    """Set the page up. Without a current analysis it ends here, with the way to get one."""
+    status = shell.setup(title, opens_on="cutoff")
+    working = status.job and status.job.command == "generate" and status.job.state != "done"
+    if not (status.counts.hallucinated and status.counts.genuine):
+        st.info("The paper's method needs labelled responses of both classes.")
+        if working:
+            jobs.job_panel(status)
+        else:
+            with st.container(horizontal=True):
+                page_button("Review", "Label responses", primary=True)
+                page_button("Data", "Import labelled responses")
+        st.stop()
+    if not jobs.result_ready(status, "grid"):
+        st.stop()
+    with reporting():
+        summary = cached(grid.summary, status.study)
+    if summary is None:
+        # An analysis that began a moment ago has discarded the grid.
+        st.rerun()
+    cells = cached(grid.grid, status.study)
+    return Analysis(status, cells, summary, cached(grid.selection, status.study))
+
+
+def where(cells: pd.DataFrame, **settings: float) -> pd.DataFrame:
+    for axis, value in settings.items():
+        cells = cells[cells[axis] == value]
+    return cells
+
+
+def show_caveats(analysis: Analysis) -> None:
+    shell.identity_caveat(analysis.status)
+    if notes := analysis.summary.notes:
+        st.caption(f":material/info: {plain(' '.join(notes))}")
+
+
+def show_by_n(
+    cells: pd.DataFrame, rows: str, statistic: str, name: str, form: str | None = None
+) -> None:
+    """A statistic with a row for each value of `rows` and a column for each n, as in the paper."""
+    table = cells.pivot(index=rows, columns="n", values=statistic)
+    table.columns = pd.Index([f"n = {n}" for n in table.columns])
+    term = TERMS[statistic]._replace(**{"format": form} if form else {})
+    columns = {column: term_column(term, column) for column in table.columns}
+    show_table(table.reset_index(), name, columns=columns)
+
+
+def extend_grid(analysis: Analysis) -> None:
+    """Let the user add an r or a p, and watch the job that computes the new cells."""
+    status, job = analysis.status, analysis.status.job
+    with st.expander("Add an r or a p to the grid", icon=":material/add:"):
+        st.caption("Only the new cells are computed. They stay in the study's grid.")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            r = st.number_input("r", 1, value=None, help=TERMS["r"].help, width=160)
+            p = st.number_input("p", 0.0, None, None, 0.5, "%g", help=TERMS["p"].help, width=160)
+            flags = [f"--add-{axis}={x}" for axis, x in (("r", r), ("p", p)) if x is not None]
+            add = st.button("Add", disabled=bool(job and job.active), key="extend_grid")
+        if add and flags:
+            jobs.start_job(status.study, "analyze", *flags)
+        elif add:
+            st.warning("Give an r, a p, or both.")
+    # A plain analysis that ended well has no more to say than the notes above.
+    if job and job.command == "analyze" and (job.state != "done" or job.arguments):
+        jobs.job_panel(status)

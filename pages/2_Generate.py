@@ -1,0 +1,102 @@
+"""Sample responses from local models or a server, as a background job."""
+
+from itertools import count
+
+import streamlit as st
+
+from hallu.generation.presets import PRESETS
+from hallu.store import responses
+from hallu.store.studies import StudyRecord
+from hallu.ui import caching, jobs, shell
+from hallu.ui.capacity import show_capacity
+from hallu.ui.feedback import reporting
+from hallu.ui.navigation import page_button
+from hallu.ui.plan_form import plan_form
+from hallu.ui.settings_form import settings_form
+from hallu.ui.text import counted, plain
+from hallu.workflows.generate import prepare
+from hallu.workflows.status import MODEL_IDENTITY_CAVEAT
+
+DESIGNS = {
+    "small": "Two small models",
+    "paper": "The paper's two models",
+    "facts": "One model, with reference answers",
+}
+LATEST_SHOWN = 5
+
+
+def show_latest(study: StudyRecord) -> None:
+    with study.db.read() as tx:
+        latest = responses.latest(tx, study.id, LATEST_SHOWN)
+    if len(latest):
+        st.caption("The latest responses")
+        st.dataframe(latest.rename(columns=str.capitalize), hide_index=True)
+
+
+current = shell.setup("Generate", needs_study=False)
+known = {status.study.name: status for status in caching.statuses()}
+
+for name, status in known.items():
+    if status.job is None or status.job.command != "generate":
+        continue
+    is_current = current is not None and name == current.study.name
+    if status.job.active or (is_current and status.job.state != "done"):
+        shell.lead(f"Generating {plain(name)}")
+        jobs.job_panel(status, key=f"job_{status.study.id}", below=show_latest)
+        st.divider()
+    elif is_current:
+        shell.lead(f"{plain(name)} has all of its {status.counts.responses:,} responses.")
+        jobs.job_panel(status)
+        show_latest(status.study)
+        page_button("Distributions", "See its results", study=name, primary=True)
+        st.divider()
+
+preset = st.radio(
+    "Start a study from a preset, and change whatever you like",
+    list(DESIGNS),
+    format_func=DESIGNS.__getitem__,
+    captions=[PRESETS[name] for name in DESIGNS],
+    key="preset",
+    persist_state="session",
+)
+make_plan = plan_form(preset)
+with st.expander("Keywords and embeddings", icon=":material/translate:"):
+    settings = settings_form()
+
+with st.card("Start", icon=":material/play_circle:", height="content"):
+    with reporting():
+        plan = make_plan()
+    st.markdown(
+        f"**{counted(plan.total, 'response')}**: {counted(len(plan.questions), 'question')} × "
+        f"{counted(plan.samples, 'sample')} × {counted(len(plan.writers), 'model')}. "
+        "They are analysed when the last is in."
+    )
+    if plan.writers[0].label is not None:
+        st.caption(MODEL_IDENTITY_CAVEAT)
+    will_run = show_capacity(plan)
+    free_name = next(name for i in count(1) if (name := f"{preset}-{i}") not in known)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = st.text_input(
+            "Study name",
+            placeholder=free_name,
+            help="The name of a study that stopped short resumes it.",
+            key="new_name",
+            width=320,
+        )
+        name = typed.strip() or free_name
+        job = known[name].job if name in known else None
+        # Storing another plan under a running job would leave the two at odds.
+        busy = bool(job and job.active)
+        start = st.button(
+            "Start" if will_run else "Start anyway",
+            type="primary" if will_run else "secondary",
+            icon=":material/play_arrow:",
+            disabled=busy,
+            key="start",
+        )
+    if busy:
+        st.caption("A job is running on that study. Choose another name to start a second.")
+    elif start:
+        with reporting():
+            study = prepare(caching.database(), name, plan, settings)
+        jobs.start_job(study, "generate", "--analyze")

@@ -1,0 +1,79 @@
+"""The distances inside each class: the paper's Figures 4, 5 and 7–14, and Tables 2 and 5–18."""
+
+import streamlit as st
+
+from hallu.charts import distributions as charts
+from hallu.ui import findings, shell
+from hallu.ui.analysis import PUBLISHED, extend_grid, open_analysis, show_by_n, show_caveats, where
+from hallu.ui.caching import cached
+from hallu.ui.cells import describe, pick_cell
+from hallu.ui.drawing import draw
+from hallu.ui.feedback import reporting
+from hallu.ui.glossary import TERMS
+from hallu.ui.tables import show_table
+from hallu.workflows.grid import density_curves, published_figures
+
+STATISTICS = ("kl", "median_difference")
+ALL_CELLS = ["r", "n", "p", "median_hallucinated", "median_genuine", *STATISTICS, "wilcoxon_p"]
+
+analysis = open_analysis("Distributions")
+study = analysis.status.study
+answer = st.container()
+cell = pick_cell(study)
+figures = analysis.figures(cell)
+with answer:
+    shell.lead(findings.spread_finding(figures))
+    show_caveats(analysis)
+
+boxes, densities = st.columns([3, 2], gap="medium")
+with boxes:
+    st.markdown(
+        f"**Distances by number of keywords**, r = {cell.r}, p = {cell.p:g}",
+        help="Between every two training responses of a class. A box spans the quartiles, its "
+        "line is the median, and whiskers reach 1.5 times its height.",
+    )
+    draw(charts.boxplots, where(analysis.cells, r=cell.r, p=cell.p))
+    st.caption(
+        r"Wilcoxon's test: \*\*\* p < 0.01, \*\* p < 0.05, \* p < 0.1. "
+        + findings.permutation_finding(analysis.selection)
+    )
+with densities:
+    st.markdown(
+        f"**The two KDEs**, {describe(cell)}",
+        help="The smoothed distributions that classify a response. The less they overlap, the "
+        "better the classes can be told apart.",
+    )
+    with reporting(stop=False):
+        draw(charts.densities, cached(density_curves, study, *cell))
+    with st.container(horizontal=True):
+        for statistic, form in zip(STATISTICS, (".4f", ",.4g"), strict=True):
+            term = TERMS[statistic]
+            st.metric(term.label, findings.figure(figures[statistic], form), help=term.help)
+
+st.divider()
+shell.lead("Do more keywords or more responses widen the gap?")
+for column, statistic in zip(st.columns(2, gap="medium"), STATISTICS, strict=True):
+    with column:
+        term = TERMS[statistic]
+        st.markdown(f"**{term.label}**, p = {cell.p:g}", help=term.help)
+        draw(charts.against_n, where(analysis.cells, p=cell.p), statistic, term.label)
+
+published = where(published_figures(), r=cell.r)
+with_paper = st.toggle(
+    "Show the paper's published figures alongside", key="with_paper", persist_state="session"
+)
+for statistic in STATISTICS:
+    st.markdown(f"**{TERMS[statistic].label}**, r = {cell.r}", help=TERMS[statistic].help)
+    show_by_n(where(analysis.cells, r=cell.r), "p", statistic, f"{statistic}-r{cell.r}")
+    if with_paper and len(published):
+        st.caption(PUBLISHED)
+        show_by_n(published, "p", statistic, f"published-{statistic}-r{cell.r}")
+    elif with_paper:
+        st.caption(f"The paper has no figures for r = {cell.r}.")
+
+every_cell = st.expander("Every cell", icon=":material/table:", key="all", on_change="rerun")
+if every_cell.open:
+    with every_cell:
+        parts = [column for column in analysis.cells if column.startswith(("q1", "q3", "whisker"))]
+        show_table(analysis.cells[[*ALL_CELLS, *parts]], "distributions")
+extend_grid(analysis)
