@@ -97,6 +97,13 @@ def resolve(
                 f"Choose one with {_flag(role)}."
             )
     mapping = {role: fit[0] for role, fit in fits.items() if fit}
+    wrong = [h for h in headers if plain(h) in _TIERS[PAIR[1]][0] and h not in mapping.values()]
+    if wrong and not found.keys() & {"response", PAIR[1]}:
+        raise HalluError(
+            f"{name} has hallucinated answers in {wrong[0]!r}, and it is unclear which column has "
+            f"the right ones. Choose it with {_flag(PAIR[0])}, or choose one column of responses "
+            f"with {_flag('response')}."
+        )
     _require_one_layout(name, headers, mapping)
     return mapping
 

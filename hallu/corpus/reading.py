@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import charset_normalizer
 
+from hallu import progress
 from hallu.corpus import delimited, documents, limits, workbooks
 from hallu.corpus.table import Table, from_records
 from hallu.errors import HalluError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = ("csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet", "xlsx")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
 
@@ -63,18 +65,18 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(name: str, data: bytes) -> str:
-    # Models write gibberish, so odd text must not rule an encoding out: hence the threshold.
-    match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=1000,
-        preemptive_behaviour=False,
-    ).best()
+    # Models write gibberish, so how odd a text looks must neither rule out nor rank an encoding.
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=1000, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match)[:10]:
         raise HalluError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor Parquet or xlsx. "
             "Save it as CSV in UTF-8."
         )
+    if match.encoding == "cp1252":
+        progress.warn(f"{name} was read as Windows-1252. If letters look wrong, save it as UTF-8.")
     return str(match)
 
 

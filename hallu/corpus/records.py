@@ -18,6 +18,7 @@ COLUMNS = ("question", "response", "label", "model", "reference", "context", "sp
 
 # What `hallu responses` prints about a row's place in its study, which is not the row's own.
 _BOOKKEEPING = ("response_id", "label_origin", "label_drawn", "split_given")
+_ALL_EMPTY = "every response is empty. Choose the column that has them."
 _LIST_JOINERS = {"reference": "; ", "context": "\n\n"}
 _SPLITS = {"": None, "train": "train", "training": "train", "test": "test", "testing": "test"}
 _VALIDATION = frozenset({"validation", "valid", "val", "dev", "development", "eval"})
@@ -47,7 +48,9 @@ def for_import(
         values["response"] = _texts(table, "response", mapping["response"])
         if "label" in mapping:
             values["label"] = labels.read(table, mapping["label"], label_means)
-        frame = frame_of(values)
+        elif "label" not in (chosen or {}):
+            _note_possible_labels(table, mapping.values())
+        frame = _without_notes(table, frame_of(values), mapping["response"])
     else:
         halves = [
             frame_of(
@@ -59,7 +62,8 @@ def for_import(
         ]
         frame = pd.concat(halves).sort_index(kind="stable")
         frame = frame[frame["response"].str.strip() != ""].reset_index(drop=True)
-    _note_empty_responses(table, frame, mapping.get("response", mapping.get(PAIR[0], "")))
+        if frame.empty:
+            raise table.fault(0, mapping[PAIR[0]], _ALL_EMPTY)
     return frame
 
 
@@ -150,10 +154,23 @@ def _splits(table: Table, header: str) -> list[str | None]:
     return [meanings[word] for word in words]
 
 
-def _note_empty_responses(table: Table, frame: pd.DataFrame, header: str) -> None:
-    empty = (frame["response"].str.strip() == "").to_numpy().nonzero()[0]
-    if len(empty) == len(frame):
-        raise table.fault(0, header, "every response is empty. Choose the column that has them.")
-    if len(empty):
-        problem = f"the response is empty ({len(empty):,} in all). Such rows are kept, unscorable."
-        progress.warn(str(table.fault(int(empty[0]), header, problem)))
+def _without_notes(table: Table, frame: pd.DataFrame, header: str) -> pd.DataFrame:
+    """An empty response with a label or a model is a real one. Other such rows are footnotes."""
+    empty = frame["response"].str.strip() == ""
+    if empty.all():
+        raise table.fault(0, header, _ALL_EMPTY)
+    notes = empty & frame["label"].isna() & frame["model"].isna()
+    for rows, fate in ((notes, "left out"), (empty & ~notes, "kept, and cannot be scored")):
+        if rows.any():
+            problem = f"the response is empty. Such rows ({rows.sum():,}) are {fate}."
+            progress.warn(str(table.fault(int(rows.argmax()), header, problem)))
+    return frame[~notes].reset_index(drop=True)
+
+
+def _note_possible_labels(table: Table, used: Collection[str]) -> None:
+    for header in table.columns:
+        if header not in used and labels.could_be_labels(table, header):
+            progress.warn(
+                f"The rows are unlabelled. If {header!r} holds labels, "
+                "choose it with --label-column."
+            )

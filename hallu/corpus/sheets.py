@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, tee
 
+from hallu import progress
 from hallu.corpus import columns, limits
 from hallu.corpus.spreadsheet import unguarded
 from hallu.corpus.table import Table, from_columns
@@ -50,7 +51,7 @@ def to_table(name: str, rows: Iterable[Row], expected: Collection[str]) -> Table
     header_number, headers = top[find_header(top, expected)[0]]
     width = len(headers)
     limits.require_shape(name, 0, filled(headers))
-    body, numbers = [], []
+    body, numbers, short = [], [], []
     for number, cells in rows:
         # A lone "" is how a one-column CSV file spells an empty value.
         blank = not any(map(str.strip, cells)) and not (width == 1 and cells == [""])
@@ -61,9 +62,17 @@ def to_table(name: str, rows: Iterable[Row], expected: Collection[str]) -> Table
                 f"{name}, row {number}, column {width + 1}: the row has {len(cells)} cells and the "
                 f"header has {width}. Put double quotes around text that holds the separator."
             )
-        body.append(cells + [""] * (width - len(cells)) if len(cells) < width else cells)
+        if len(cells) < width:
+            short.append(number)
+            cells.extend([""] * (width - len(cells)))
+        body.append(cells)
         numbers.append(number)
         limits.require_shape(name, len(body))
+    if short and headers[-1].strip():
+        progress.warn(
+            f"{name}, row {short[0]}: the row ends before the column {headers[-1]!r}. "
+            f"In such rows ({len(short):,}), the missing cells count as empty."
+        )
     return from_columns(
         name,
         (

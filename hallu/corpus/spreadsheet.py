@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 # Apostrophes in front count as well, so that removing one always gives back the original.
 _FORMULA = re.compile(r"'*(?![-+]\d+(?:\.\d+)?(?:[eE][-+]?\d+)?\Z)(?:\s*[-+=@＝＋－＠]|[\t\r])")
+# The writer quotes a cell for the characters of its row ending. With plain LF it would leave a CR
+# bare, to start a new row with whatever follows it. No stored text holds the last character.
+_ROW_END = "\r\n\udfff"
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -18,7 +21,7 @@ def to_csv(frame: pd.DataFrame) -> str:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             safe.isetitem(position, frame.iloc[:, position].astype(object).map(guarded).array)
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator=_ROW_END).replace(_ROW_END, "\n")
 
 
 def guarded(value: object) -> object:

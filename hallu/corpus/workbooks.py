@@ -47,6 +47,14 @@ def read(name: str, data: bytes, expected: Collection[str], sheet: str | None) -
     return sheets.to_table(name, rows.get(chosen, []), expected)
 
 
+def sheet_names(data: bytes) -> list[str]:
+    """Empty for anything but a readable workbook."""
+    try:
+        return CalamineWorkbook.from_filelike(BytesIO(data)).sheet_names
+    except CalamineError:
+        return []
+
+
 def _rows(sheet: CalamineSheet) -> list[Row]:
     cells = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A question merged over its answers belongs to each of them.

@@ -128,6 +128,15 @@ def add_rows(
     return _summary(new, len(rows) - len(new), len(merge.labels))
 
 
+def preview(db: Database, name: str, rows: pd.DataFrame) -> ImportSummary:
+    """What `add_rows` would do, without storing anything."""
+    with db.read() as tx:
+        study = studies.find(db, tx, name)
+        stored = responses.load(tx, study.id) if study else rows[:0]
+    merge = merging.merge(stored, rows)
+    return _summary(merge.new, len(rows) - len(merge.new), len(merge.labels))
+
+
 def import_study(
     db: Database, name: str, export: Archive, *, settings: Settings | None = None
 ) -> ImportSummary:

@@ -6,6 +6,7 @@ Every command starts with `add_bundled`, so Arrow is imported only when there is
 from __future__ import annotations
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING
 
 from hallu import paths
@@ -28,6 +29,13 @@ def export(study: StudyRecord, path: Path, *, vectors: bool = False) -> None:
     if target.parent == database.parent and target.name.startswith(database.name):
         raise HalluError(f"{path} is the workspace's own file. Choose another, such as x{SUFFIX}.")
     archive.write(study, path, vectors=vectors)
+
+
+def export_bytes(study: StudyRecord, *, vectors: bool = False) -> bytes:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / f"study{SUFFIX}"
+        export(study, path, vectors=vectors)
+        return path.read_bytes()
 
 
 def read_export(file: Path | IO[bytes], what: str) -> Archive:
