@@ -4,8 +4,9 @@ The names in `__all__` are the whole public API. Everything else may change betw
 """
 
 from hallu.errors import HalluError
+from hallu.result import Check
 from hallu.settings import Settings
 from hallu.study import Study
 from hallu.workspace import Workspace
 
-__all__ = ["HalluError", "Settings", "Study", "Workspace"]
+__all__ = ["Check", "HalluError", "Settings", "Study", "Workspace"]

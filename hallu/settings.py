@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from hallu.errors import HalluError
 
 Pooling = Literal["mean", "cls"]
-Precision = Literal["float32", "bfloat16"]
+Precision = Literal["float32", "bfloat16", "int8"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class Settings:
 
     keyword_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     embedding_model: str = "google-bert/bert-base-uncased"
-    entailment_model: str = "cross-encoder/nli-deberta-v3-small"
+    entailment_model: str = "cross-encoder/nli-deberta-v3-xsmall"
     pooling: Pooling = "mean"
     stop_words: str = "english"
     stemmer: str = "porter"

@@ -6,19 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from hallu.checker import Checker
 from hallu.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hallu.store.studies import StudyRecord
 
-
-class Study:
+class Study(Checker):
     """Responses, their labels and what was computed from them. Get one from a `Workspace`."""
-
-    def __init__(self, record: StudyRecord) -> None:
-        self._record = record
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}>"
@@ -54,6 +50,29 @@ class Study:
         from hallu.workflows.grid import grid
 
         return grid(self._record)
+
+    def fit(self, *, score: bool = False) -> pd.DataFrame:
+        """Train the combined detector. Returns its AUROC with each mix of evidence."""
+        import pandas as pd
+
+        from hallu.workflows.fit import fit
+        from hallu.workflows.quality import qualities
+
+        fit(self._record, then_score=score)
+        return pd.DataFrame([vars(quality) for quality in qualities(self._record)])
+
+    def audit(self, *, redo: bool = False) -> pd.DataFrame:
+        """One row per detector or control and protocol. A current audit is not run again."""
+        from hallu.workflows.audit_results import stored_audit
+        from hallu.workflows.status import status
+
+        if redo or status(self._record).state("audit") != "current":
+            from hallu.workflows.audit import audit
+
+            audit(self._record)
+        found = stored_audit(self._record)
+        assert found is not None
+        return found.table
 
     def export(self, path: str | Path, *, vectors: bool = False) -> None:
         """Write the study to one file; with `vectors`, its embeddings and distances too."""

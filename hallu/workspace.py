@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from hallu import paths
+from hallu.checker import Checker
 from hallu.settings import Settings
 from hallu.study import Study
 
@@ -40,6 +41,13 @@ class Workspace:
         from hallu.store import studies
 
         return Study(studies.get(self._db, name))
+
+    @property
+    def no_study(self) -> Checker:
+        """Has `check` and `check_table`, which score on the evidence given and need no labels."""
+        from hallu.store import studies
+
+        return Checker(studies.no_study(self._db))
 
     def generate(
         self,

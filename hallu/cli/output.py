@@ -98,6 +98,8 @@ def showing_progress() -> Iterator[None]:
 def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_text(each)}" for key, each in value.items() if each is not None)
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value))
     return "" if value is None else " ".join(_CONTROL_CHARACTERS.sub(" ", str(value)).split())

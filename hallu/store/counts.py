@@ -7,7 +7,7 @@ from hallu.store.database import Transaction
 
 @dataclass(frozen=True)
 class Counts:
-    """`labels_name_the_model` is true when no model wrote both classes, as in the paper's design."""
+    """`labels_name_the_model`: no model wrote both classes, as in the paper's design."""
 
     responses: int
     questions: int

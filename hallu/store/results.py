@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from hallu.store.database import Transaction, now
@@ -44,6 +45,18 @@ def load(tx: Transaction, study_id: int, kind: Kind) -> Result | None:
     for body, digest in tx.rows(query, study_id, kind):
         return Result(json.loads(body), digest, digest == fingerprint(tx, study_id, kind))
     return None
+
+
+def part(tx: Transaction, study_id: int, kind: Kind, key: str) -> Any:
+    """One key of a result's body, without parsing the rest in Python. None if there is none."""
+    query = "SELECT json_extract(body, ?) FROM results WHERE study_id = ? AND kind = ?"
+    return json.loads(tx.value(query, f"$.{key}", study_id, kind) or "null")
+
+
+def computed_at(tx: Transaction, study_id: int, kind: Kind) -> datetime | None:
+    query = "SELECT computed_at FROM results WHERE study_id = ? AND kind = ?"
+    found: datetime | None = tx.value(query, study_id, kind)
+    return found
 
 
 def states(tx: Transaction, study_id: int) -> dict[Kind, State]:

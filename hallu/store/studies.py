@@ -1,7 +1,7 @@
 """The list of studies."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from hallu.errors import HalluError
@@ -19,8 +19,13 @@ class StudyRecord:
     id: int
     name: str
     settings: Settings
-    plan: dict[str, Any] | None
-    credit: str | None
+    plan: dict[str, Any] | None = field(hash=False)
+    credit: str | None = None
+
+
+def no_study(db: Database) -> StudyRecord:
+    """Default settings for checking on evidence alone. Nothing is stored under its id."""
+    return StudyRecord(db, 0, "none", Settings(), None)
 
 
 def all_studies(db: Database, tx: Transaction) -> list[StudyRecord]:

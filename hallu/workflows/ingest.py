@@ -96,9 +96,13 @@ def add_dataset(
     return add_rows(db, name, datasets.load(dataset, folder), settings=settings, credit=credit)
 
 
-def read_for_checking(path: Path, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
+def read_for_checking(
+    source: str | Path | pd.DataFrame, columns: Mapping[str, str] | None = None
+) -> pd.DataFrame:
     """A canonical frame with a row for each of the file's. Labels and splits are never read."""
-    table = reading.read_table(Path(path), list((columns or {}).values()))
+    if isinstance(source, pd.DataFrame):
+        return records.for_checking(reading.from_frame(source), columns)
+    table = reading.read_table(Path(source), list((columns or {}).values()))
     return records.for_checking(table, columns)
 
 

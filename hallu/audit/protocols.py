@@ -1,0 +1,79 @@
+"""Out-of-fold scores for every detector and control, on known and on unseen questions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hallu import progress
+from hallu.audit.controls import controls
+from hallu.detectors.combined import Combined
+from hallu.detectors.folds import FOLDS, known_folds, splits, unseen_folds
+from hallu.detectors.paper import Paper
+from hallu.detectors.protocol import Case, Detector, Floats, Ints, Labelled, scores
+from hallu.errors import HalluError
+from hallu.features.toolkit import Toolkit
+
+PARTS = ("fisher", "text", "consistency", "grounding")
+DETECTORS = ("combined", "paper", *PARTS)
+CONTROLS = ("majority", "length", "tfidf", "question_only", "shuffled_labels")
+MIN_SHARED_QUESTIONS = 0.5
+
+Folding = Callable[[Labelled, int], Ints]
+FOLDINGS: dict[str, Folding] = {
+    "known": lambda rows, seed: known_folds(rows.labels, rows.groups, seed),
+    "unseen": lambda rows, seed: unseen_folds(rows.groups, seed),
+}
+
+
+def applicable_protocols(rows: Labelled, seed: int) -> list[str]:
+    """ "known" needs most held-out rows' questions in training; "unseen" a question for each fold."""
+    folds = splits(FOLDINGS["known"](rows, seed))
+    known = sum(np.isin(rows.groups[held], rows.groups[kept]).sum() for kept, held in folds)
+    possible = {
+        "known": known >= MIN_SHARED_QUESTIONS * len(rows),
+        "unseen": len(np.unique(rows.groups)) >= FOLDS,
+    }
+    return [name for name, fits in possible.items() if fits]
+
+
+def shuffled(rows: Labelled, seed: int) -> Labelled:
+    return replace(rows, labels=np.random.default_rng(seed).permutation(rows.labels))
+
+
+def held_out_scores(
+    tools: Toolkit, rows: Labelled, protocol: str, others: Mapping[str, Detector]
+) -> dict[str, Floats]:
+    """The combined detector, its parts and `others`, all refitted in each fold. NaN is no score."""
+    found: dict[str, Floats] = {}
+    folds = list(splits(FOLDINGS[protocol](rows, tools.settings.seed)))
+    for [(kept, held)] in progress.in_batches(f"Refitting for {protocol} questions", folds, 1):
+        for name, column in fit_and_score(
+            tools, rows.take(kept), rows.take(held).cases, others
+        ).items():
+            found.setdefault(name, np.full(len(rows), np.nan))[held] = column
+    return found
+
+
+def rivals(tools: Toolkit, cell: tuple[int, int, float]) -> dict[str, Detector]:
+    return {"paper": Paper(tools, cell), **controls()}
+
+
+def fit_and_score(
+    tools: Toolkit, training: Labelled, cases: Sequence[Case], others: Mapping[str, Detector]
+) -> dict[str, Floats]:
+    judgements = Combined(tools).fit(training).read(cases)
+    parts = {name: scores([j and j.readings.get(name) for j in judgements]) for name in PARTS}
+    return {"combined": scores(judgements), **parts, **scores_of(others, training, cases)}
+
+
+def scores_of(
+    detectors: Mapping[str, Detector], training: Labelled, cases: Sequence[Case]
+) -> dict[str, Floats]:
+    found = {}
+    for name, detector in detectors.items():
+        try:
+            found[name] = scores(detector.fit(training).read(cases))
+        except HalluError as error:
+            progress.warn(f"The {name} detector is left out where it cannot be fitted. {error}")
+    return found

@@ -1,0 +1,112 @@
+"""Commands that fit, use and audit the detectors."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from hallu.cli.options import FormatOption, StudyName, record
+from hallu.cli.output import print_frame, print_record, say
+from hallu.errors import HalluError
+from hallu.workspace import Workspace
+
+commands = typer.Typer()
+
+MAIN_AUDIT_COLUMNS = [
+    *("detector", "protocol", "auroc", "auroc_low", "auroc_high"),
+    *("average_precision", "balanced_accuracy", "f1", "beats_controls"),
+]
+MAIN_CHECK_COLUMNS = ["verdict", "score", "probability", "response", "reason", "keywords"]
+
+
+@commands.command()
+def fit(
+    name: StudyName,
+    score: Annotated[bool, Option("--score", help="Then score the study's responses.")] = False,
+    output_format: FormatOption = "table",
+) -> None:
+    """Train the combined detector, and print what it scores with each mix of evidence."""
+    print_frame(Workspace().study(name).fit(score=score), output_format)
+
+
+@commands.command()
+def check(
+    name: Annotated[str, Argument(metavar="STUDY", help="A study, or none for evidence alone.")],
+    text: Annotated[str | None, Argument(metavar="[TEXT]", help="The response.")] = None,
+    question: Annotated[str | None, Option(help="What was asked.")] = None,
+    reference: Annotated[str | None, Option(help="A right answer; a / b for several.")] = None,
+    context: Annotated[str | None, Option(help="The source text that it should follow.")] = None,
+    sample: Annotated[list[str] | None, Option(help="Another response. Repeatable.")] = None,
+    file: Annotated[Path | None, Option(help="Check a table instead.")] = None,
+    no_samples: Annotated[bool, Option("--no-samples", help="Check each row on its own.")] = False,
+    response_column: Annotated[str | None, Option(help="Where it is not recognised.")] = None,
+    question_column: Annotated[str | None, Option(help="Where it is not recognised.")] = None,
+    detector: Annotated[
+        str | None, Option(help="combined, paper, fisher, text, consistency or grounding.")
+    ] = None,
+    r: Annotated[int | None, Option("--r", help="The paper's training responses.")] = None,
+    n: Annotated[int | None, Option("--n", help="The paper's keywords.")] = None,
+    p: Annotated[float | None, Option("--p", help="The paper's norm.")] = None,
+    error_rate: Annotated[float, Option(help="Share of verdicts that may be wrong.")] = 0.1,
+    output_format: FormatOption = "table",
+) -> None:
+    """Check one response, or each row of a table."""
+    workspace = Workspace()
+    checker = workspace.no_study if name == "none" else workspace.study(name)
+    choices: dict[str, Any] = {
+        "detector": detector,
+        "r": r,
+        "n": n,
+        "p": p,
+        "error_rate": error_rate,
+    }
+    if file is not None:
+        if text is not None or question or reference or context or sample:
+            raise HalluError("With --file, the responses and their evidence come from its columns.")
+        named = {"response": response_column, "question": question_column}
+        columns = {role: header for role, header in named.items() if header}
+        rows = checker.check_table(file, samples=not no_samples, columns=columns, **choices)
+        print_frame(rows[MAIN_CHECK_COLUMNS] if output_format == "table" else rows, output_format)
+    elif text is None:
+        raise HalluError("There is nothing to check. Give the response's text, or --file.")
+    else:
+        found = checker.check(
+            text,
+            question=question,
+            reference=reference,
+            context=context,
+            samples=sample or (),
+            **choices,
+        )
+        row = asdict(found)
+        if output_format == "table":
+            del row["warnings"]
+            row["sentences"] = [
+                f"{s['status']}: “{s['text']}”"
+                for s in found.sentences
+                if s["status"] != "supported"
+            ]
+        print_record(row, output_format)
+
+
+@commands.command()
+def audit(
+    name: StudyName,
+    redo: Annotated[bool, Option("--redo", help="Even if the stored audit is current.")] = False,
+    output_format: FormatOption = "table",
+) -> None:
+    """Is the result real? Prints a row per detector or control and protocol, then the findings."""
+    from hallu.audit.findings import auroc_text
+    from hallu.workflows.audit_results import stored_audit
+
+    table = Workspace().study(name).audit(redo=redo)
+    print_frame(table[MAIN_AUDIT_COLUMNS] if output_format == "table" else table, output_format)
+    if found := stored_audit(record(name)):
+        say("\n".join(["", *(finding.text for finding in (*found.findings, *found.paper))]))
+        for row in found.per_model.to_dict("records"):
+            say(
+                f"Within {row['model']}, on {row['protocol']} questions, {row['detector']} scores "
+                f"{auroc_text(row)}."
+            )

@@ -1,0 +1,1 @@
+"""The two halves of the grounding detector: reference answers and source texts."""

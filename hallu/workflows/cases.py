@@ -1,0 +1,82 @@
+"""From tables of responses to what the detectors read."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hallu.detectors.protocol import MAX_SAMPLES, Case, Ints, Labelled, Topic, plain_question
+from hallu.store import responses, results
+from hallu.store.studies import StudyRecord
+
+
+def cases_of(rows: pd.DataFrame, *, samples: bool = True) -> list[Case]:
+    """Rows that share a question and a context are each other's samples.
+
+    Each question lends the same few, so the work per row is bounded and shared.
+    """
+    columns = (rows[name].fillna("") for name in ("response", "question", "reference", "context"))
+    cases = [
+        Case(response, *(text if text.strip() else None for text in evidence))
+        for response, *evidence in zip(*columns, strict=True)
+    ]
+    members: dict[Topic, list[int]] = defaultdict(list)
+    for row, case in enumerate(cases):
+        if samples and case.scorable and (topic := case.topic):
+            members[topic].append(row)
+    for group in members.values():
+        # Drawn from the texts in order, because files often list one class or one model first.
+        by_text = sorted(group, key=lambda row: cases[row].response)
+        lots = np.random.default_rng(len(group)).permutation(len(group))[: MAX_SAMPLES + 1]
+        pool = [(by_text[lot], cases[by_text[lot]].response) for lot in lots]
+        for row in group:
+            others = tuple(text for other, text in pool if other != row)[:MAX_SAMPLES]
+            cases[row] = replace(cases[row], samples=others)
+    return cases
+
+
+@dataclass(frozen=True)
+class StudyCases:
+    """A study's responses at one moment. Row i of each is the response with id i.
+
+    Attributes:
+        references_withheld: Some labels came from matching references, which would give them away.
+    """
+
+    rows: pd.DataFrame
+    cases: list[Case]
+    groups: Ints
+    fingerprint: str
+    references_withheld: bool
+
+    @classmethod
+    def load(cls, study: StudyRecord, *, samples: bool = True) -> Self:
+        with study.db.read() as tx:
+            rows = responses.load(tx, study.id)
+            fingerprint = results.fingerprint(tx, study.id, "fit")
+        withheld = bool((rows["label_origin"] == "reference match").any())
+        cases = cases_of(rows.assign(reference="") if withheld else rows, samples=samples)
+        numbers: dict[object, int] = {}
+        groups = [
+            numbers.setdefault(
+                plain_question(case.question) if case.question else row, len(numbers)
+            )
+            for row, case in enumerate(cases)
+        ]
+        return cls(rows, cases, np.array(groups, np.int64), fingerprint, withheld)
+
+    @property
+    def labelled_ids(self) -> Ints:
+        scorable = np.array([case.scorable for case in self.cases], bool)
+        return np.flatnonzero(self.rows["label"].notna().to_numpy() & scorable)
+
+    def representative(self, ids: Ints) -> np.ndarray:
+        """False for labels that were asked for because they were hard, which would bias any figure."""
+        return (self.rows["label_drawn"] != "chosen").to_numpy()[ids]
+
+    def labelled(self, ids: Ints, labels: Ints | None = None) -> Labelled:
+        if labels is None:
+            labels = self.rows["label"].iloc[ids].to_numpy(np.int64)
+        return Labelled([self.cases[row] for row in ids], labels, self.groups[ids])
