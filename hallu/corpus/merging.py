@@ -1,5 +1,6 @@
 """Which rows of a file a study already has."""
 
+import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -34,7 +35,9 @@ def merge(stored: pd.DataFrame, incoming: pd.DataFrame) -> Merge:
     if overruled := len(changed) - len(labels):
         progress.warn(f"Kept {overruled:,} labels set in the dashboard, where the file has others.")
     for name in ("question", "model", "reference", "context", "split"):
-        old, new = _comparable(stored[name]), _comparable(incoming[name])
+        if incoming[name].isna().all():
+            continue
+        old, new = _digests(stored[name]), _digests(incoming[name])
         if count := sum(new[row] not in (None, old[match]) for row, match in pairs.items()):
             progress.warn(
                 f"{count:,} rows are already in the study with another {name}, which stays. "
@@ -45,8 +48,7 @@ def merge(stored: pd.DataFrame, incoming: pd.DataFrame) -> Merge:
 
 def values(column: pd.Series) -> list[Any]:
     """As a list, with None for what is missing."""
-    listed: list[Any] = column.to_numpy(dtype=object, na_value=None).tolist()
-    return listed
+    return column.astype(object).where(column.notna(), None).tolist()
 
 
 def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
@@ -57,7 +59,7 @@ def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
         if stored[name].notna().any() and incoming[name].notna().any()
     ]
     old, new = (
-        list(zip(*(_comparable(frame[name]) for name in identity), strict=True))
+        list(zip(*(_digests(frame[name]) for name in identity), strict=True))
         for frame in (stored, incoming)
     )
     current, given = values(stored["label"]), values(incoming["label"])
@@ -77,6 +79,11 @@ def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
     return pairs
 
 
-def _comparable(column: pd.Series) -> list[str | None]:
-    """Without what saving in another program changes."""
-    return values(column.str.replace("\r\n", "\n").str.strip().str.normalize("NFC"))
+def _digests(column: pd.Series) -> list[int | None]:
+    """Small stand-ins for the texts, blind to what saving in another program changes."""
+    return [
+        None
+        if text is None
+        else hash(unicodedata.normalize("NFC", text.strip().replace("\r\n", "\n")))
+        for text in values(column)
+    ]

@@ -97,7 +97,7 @@ def _import_table(upload: UploadedFile) -> None:
     source = (upload.file_id, sheet)
     table = _once("table", source, lambda: reading.parse_table(upload.name, data, (), sheet))
     first = {h: list(map(as_text, cells[:PREVIEW_ROWS])) for h, cells in table.columns.items()}
-    shown = pd.DataFrame(first, index=table.row_numbers[:PREVIEW_ROWS])
+    shown = pd.DataFrame(first, index=list(table.row_numbers[:PREVIEW_ROWS]))
     st.dataframe(shown, height=min(212, 37 + 35 * len(shown)))
 
     mapping = _choose_columns(table, key=str(source))

@@ -1,0 +1,57 @@
+"""What format 1 wrote, every later version opens. `format_1/remake.py` made the files."""
+
+import lzma
+import re
+from pathlib import Path
+
+import pytest
+
+from hallu.paths import APP_FOLDER
+from hallu.store import results, studies
+from hallu.store.database import FILE_NAME, Database
+from hallu.workflows import ingest
+from hallu.workflows.grid import grid
+from hallu.workflows.listing import flat_responses
+
+FOLDER = Path(__file__).with_name("format_1")
+COLUMNS = (
+    "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal "
+    "ORDER BY table_name, column_index"
+)
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    home = tmp_path_factory.mktemp("old")
+    (home / FILE_NAME).write_bytes(lzma.decompress((FOLDER / "workspace.xz").read_bytes()))
+    return Database(home)
+
+
+def test_the_workspace_and_the_export_hold_the_same_analysed_study(old, db):
+    ingest.import_file(db, "capitals", FOLDER / "capitals.hallu")
+    kept, imported = (studies.get(each, "capitals") for each in (old, db))
+    rows = flat_responses(kept)
+    assert list(rows["label"]) == [0, 1] * 10
+    first = rows.loc[0, ["response", "label_origin", "country"]]
+    assert list(first) == ["The capital is Oslo.", "dashboard", "Norway"]
+    assert flat_responses(imported).equals(rows)
+    assert len(grid(kept)) == 30
+    assert grid(imported).equals(grid(kept))
+    for study in (kept, imported):
+        with study.db.read() as tx:
+            assert results.states(tx, study.id)["grid"] == "current"
+
+
+def test_migrations_bring_the_workspace_to_the_schema_of_a_new_one(old, db):
+    with old.read() as before, db.read() as new:
+        assert before.rows(COLUMNS) == new.rows(COLUMNS), "A schema change needs a migration."
+
+
+def test_the_storage_page_names_every_table_and_its_queries_run(old):
+    page = (APP_FOLDER / "docs" / "storage.md").read_text(encoding="utf-8")
+    queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
+    assert queries
+    with old.read() as tx:
+        assert [table for table, _, _ in tx.rows(COLUMNS) if f"`{table}`" not in page] == []
+        for query in queries:
+            assert tx.rows(query.replace("'cutoff'", "'capitals'")), query
