@@ -36,15 +36,18 @@ def study_card(status: Status) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(plain(study.name), anchor=False, width="content")
             st.markdown(stage_badges(status))
-        st.markdown(f"#### {overview.headline(status)}", anchors=False)
-        st.caption(contents(status))
+        shell.lead(overview.headline(status))
+        st.markdown(contents(status))
         shell.identity_caveat(status)
         if status.job and status.job.state != "done":
             jobs.job_panel(status, key=f"job_{study.id}")
         with st.container(horizontal=True):
             for rank, step in enumerate(overview.next_steps(status)):
-                key = f"step_{study.id}_{step.page}"
-                page_button(step.page, step.label, study=study.name, primary=rank == 0, key=key)
+                key = f"step_{study.id}_{rank}"
+                if isinstance(step, overview.Visit):
+                    page_button(step.page, step.label, study=study.name, primary=not rank, key=key)
+                elif st.button(step.label, icon=":material/play_arrow:", type="primary", key=key):
+                    jobs.start_job(study, step.command)
 
 
 shell.setup("Overview", opens_on="cutoff")

@@ -4,6 +4,7 @@ from itertools import count
 
 import streamlit as st
 
+from hallu.features import cleaning
 from hallu.generation.presets import PRESETS
 from hallu.store import responses
 from hallu.store.studies import StudyRecord
@@ -66,6 +67,8 @@ with st.expander("Keywords and embeddings", icon=":material/translate:"):
 with st.card("Start", icon=":material/play_circle:", height="content"):
     with reporting():
         plan = make_plan()
+        # Analysis would refuse them too, but only after hours of generation.
+        cleaning.validate(settings)
     st.markdown(
         f"**{counted(plan.total, 'response')}**: {counted(len(plan.questions), 'question')} × "
         f"{counted(plan.samples, 'sample')} × {counted(len(plan.writers), 'model')}. "

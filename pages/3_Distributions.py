@@ -3,6 +3,7 @@
 import streamlit as st
 
 from hallu.charts import distributions as charts
+from hallu.charts.theme import setting_lines
 from hallu.ui import findings, shell
 from hallu.ui.analysis import PUBLISHED, extend_grid, open_analysis, show_by_n, show_caveats, where
 from hallu.ui.caching import cached
@@ -10,6 +11,7 @@ from hallu.ui.cells import describe, pick_cell
 from hallu.ui.drawing import draw
 from hallu.ui.feedback import reporting
 from hallu.ui.glossary import TERMS
+from hallu.ui.selection import permutation_finding
 from hallu.ui.tables import show_table
 from hallu.workflows.grid import density_curves, published_figures
 
@@ -23,6 +25,10 @@ cell = pick_cell(study)
 figures = analysis.figures(cell)
 with answer:
     shell.lead(findings.spread_finding(figures))
+    st.markdown(
+        "Each response is cut down to its n keywords and embedded. The paper expects hallucinated "
+        "responses to scatter more. One choice of r, n and p is a **cell**."
+    )
     show_caveats(analysis)
 
 boxes, densities = st.columns([3, 2], gap="medium")
@@ -33,10 +39,7 @@ with boxes:
         "line is the median, and whiskers reach 1.5 times its height.",
     )
     draw(charts.boxplots, where(analysis.cells, r=cell.r, p=cell.p))
-    st.caption(
-        r"Wilcoxon's test: \*\*\* p < 0.01, \*\* p < 0.05, \* p < 0.1. "
-        + findings.permutation_finding(analysis.selection)
-    )
+    st.caption(r"Wilcoxon's test: \*\*\* p < 0.01, \*\* p < 0.05, \* p < 0.1.")
 with densities:
     st.markdown(
         f"**The two KDEs**, {describe(cell)}",
@@ -45,10 +48,11 @@ with densities:
     )
     with reporting(stop=False):
         draw(charts.densities, cached(density_curves, study, *cell))
-    with st.container(horizontal=True):
-        for statistic, form in zip(STATISTICS, (".4f", ",.4g"), strict=True):
-            term = TERMS[statistic]
-            st.metric(term.label, findings.figure(figures[statistic], form), help=term.help)
+    st.caption(
+        f"KL divergence {findings.figure(figures['kl'], '.4f')}, "
+        f"median difference {figures['median_difference']:,.3f}."
+    )
+st.info(permutation_finding(analysis.selection), icon=":material/shuffle:")
 
 st.divider()
 shell.lead("Do more keywords or more responses widen the gap?")
@@ -56,7 +60,7 @@ for column, statistic in zip(st.columns(2, gap="medium"), STATISTICS, strict=Tru
     with column:
         term = TERMS[statistic]
         st.markdown(f"**{term.label}**, p = {cell.p:g}", help=term.help)
-        draw(charts.against_n, where(analysis.cells, p=cell.p), statistic, term.label)
+        draw(setting_lines, where(analysis.cells, p=cell.p), "n", "r", statistic, term.label)
 
 published = where(published_figures(), r=cell.r)
 with_paper = st.toggle(

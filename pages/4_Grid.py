@@ -4,27 +4,16 @@ import pandas as pd
 import streamlit as st
 
 from hallu.charts import grid as charts
-from hallu.charts.theme import CLASS_NAMES
+from hallu.charts.theme import setting_lines
 from hallu.ui import choices, findings, shell
 from hallu.ui.analysis import PUBLISHED, extend_grid, open_analysis, show_by_n, show_caveats, where
-from hallu.ui.caching import cached
 from hallu.ui.cells import describe, pick_cell
 from hallu.ui.drawing import draw
 from hallu.ui.glossary import TERMS
+from hallu.ui.mistakes import COUNTS, METRICS, show_mistakes
 from hallu.ui.selection import show_selection
 from hallu.ui.tables import show_table
-from hallu.workflows.grid import mistakes, published_figures
-
-METRICS = ("accuracy", "f1", "auroc")
-COUNTS = ("true_positives", "false_negatives", "false_positives", "true_negatives")
-MISTAKE_COLUMNS = {
-    "response_id": None,
-    "response": st.column_config.TextColumn("Response", width="large"),
-    "question": st.column_config.TextColumn("Question", width="medium"),
-    "label": "Label",
-    "verdict": "Verdict",
-    "model": "Model",
-}
+from hallu.workflows.grid import published_figures
 
 analysis = open_analysis("Grid")
 study = analysis.status.study
@@ -94,30 +83,20 @@ with confusion:
         draw(charts.confusion_matrix, where(cells, r=cell.r, n=cell.n))
 
 if pd.notna(figures["accuracy"]):
-    wrong = cached(mistakes, study, *cell)
-    tested = int(figures[list(COUNTS)].sum())
-    scores = ", ".join(f"{TERMS[name].label} {findings.figure(figures[name])}" for name in METRICS)
-    shell.lead(f"This cell gets {len(wrong):,} of {tested:,} test responses wrong.")
-    st.caption(f"{scores}. The most confident mistakes come first; click one's box to read it.")
-    if len(wrong):
-        order = ["response_id", "response", "label", "verdict", "margin", "question", "model"]
-        wrong = wrong[order].assign(label=wrong["label"].map(CLASS_NAMES))
-        name = f"mistakes-r{cell.r}-n{cell.n}-p{cell.p:g}"
-        row = show_table(wrong, name, columns=MISTAKE_COLUMNS, selectable=True)
-        if row is not None:
-            with st.container(border=True):
-                for part, text in wrong.iloc[row][["question", "response"]].dropna().items():
-                    st.caption(str(part).capitalize())
-                    st.text(text)
+    show_mistakes(study, cell, figures)
 
 st.divider()
 shell.lead("Do more training responses help?")
-st.markdown(f"**{term.label}**, p = {cell.p:g}", help=term.help)
-draw(charts.against_r, cells, metric, term.label)
-show_by_n(cells, "r", metric, f"{metric}-p{cell.p:g}")
-if show_published:
-    st.caption(PUBLISHED)
-    show_by_n(published, "r", metric, f"published-{metric}-p{cell.p:g}")
+tabs = st.tabs([TERMS[name].label for name in METRICS], key="lines", on_change="rerun")
+for tab, name in zip(tabs, METRICS, strict=True):
+    if tab.open:
+        with tab:
+            st.caption(f"At p = {cell.p:g}. {TERMS[name].help}")
+            draw(setting_lines, cells, "r", "n", name, TERMS[name].label)
+            show_by_n(cells, "r", name, f"{name}-p{cell.p:g}")
+            if with_paper and name in published and len(published):
+                st.caption(PUBLISHED)
+                show_by_n(published, "r", name, f"published-{name}-p{cell.p:g}")
 
 every_cell = st.expander("Every cell", icon=":material/table:", key="all", on_change="rerun")
 if every_cell.open:

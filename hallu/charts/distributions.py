@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import CLASS_COLOURS, NEUTRAL, class_colour, series_colour, setting_axis
+from hallu.charts.theme import CLASS_COLOURS, NEUTRAL, class_colour, setting_axis
 
 BOX_PARTS = ("whisker_low", "q1", "median", "q3", "whisker_high")
 STARS = {0.01: "***", 0.05: "**", 0.1: "*"}
@@ -11,6 +11,8 @@ STARS = {0.01: "***", 0.05: "**", 0.1: "*"}
 
 def stars(p_value: float) -> str:
     """The paper's marks of significance."""
+    if pd.isna(p_value):
+        return ""
     return next((mark for limit, mark in STARS.items() if p_value < limit), "")
 
 
@@ -22,7 +24,7 @@ def boxplots(cells: pd.DataFrame) -> alt.LayerChart:
         for row in rows
         for name in CLASS_COLOURS
     )
-    marks = pd.DataFrame({"n": cells["n"], "stars": cells["wilcoxon_p"].map(stars)})
+    marks = pd.DataFrame({"n": cells["n"], "stars": [stars(p) for p in cells["wilcoxon_p"]]})
     paired = alt.Chart(boxes).encode(
         x=setting_axis("n").scale(paddingInner=0.3),
         xOffset=alt.XOffset("class:N", sort=list(CLASS_COLOURS), scale={"paddingInner": 0.12}),
@@ -48,28 +50,19 @@ def boxplots(cells: pd.DataFrame) -> alt.LayerChart:
     return alt.LayerChart(layer=[whiskers, quartiles, medians, significance], height=340)
 
 
-def against_n(cells: pd.DataFrame, column: str, title: str) -> alt.Chart:
-    """One statistic against n, with a line for each r. The cells share their p."""
-    return (
-        alt.Chart(cells[["r", "n", column]], height=300)
-        .mark_line(point=True)
-        .encode(
-            x=setting_axis("n"),
-            y=alt.Y(f"{column}:Q", title=title, scale={"zero": False}),
-            color=series_colour("r"),
-            tooltip=["r:O", "n:O", alt.Tooltip(f"{column}:Q", title=title, format=",.4~r")],
-        )
-    )
-
-
 def densities(curves: pd.DataFrame) -> alt.Chart:
     """A cell's two KDEs, overlaid. `curves` has `label`, `distance` and `density`."""
     return (
-        alt.Chart(curves, height=300)
+        alt.Chart(curves, height=340)
         .mark_area(fillOpacity=0.25, line=True)
         .encode(
-            x=alt.X("distance:Q", title="Distance within a class", scale={"nice": False}),
-            y=alt.Y("density:Q", title="Density", stack=None, axis={"format": "~g"}),
+            x=alt.X(
+                "distance:Q",
+                title="Distance within a class",
+                scale={"nice": False},
+                axis={"grid": False},
+            ),
+            y=alt.Y("density:Q", title="Density", stack=None, axis={"labels": False}),
             color=class_colour("label"),
         )
     )

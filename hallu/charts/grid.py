@@ -1,12 +1,14 @@
 """Charts of the classifier's test results. `cells` are rows of a study's grid that share a p."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from hallu.charts.theme import (
+    BAND_AXIS,
     CLASS_COLOURS,
     SETTING_TITLES,
-    series_colour,
     setting_axis,
 )
 
@@ -16,6 +18,7 @@ SHADES = ("#f1effb", "#3f2f9e")
 DARK_INK = "#1d1b2e"
 MARKER = "#14b87a"
 ROW_HEIGHT = 34
+TILE: dict[str, Any] = {"cornerRadius": 3, "width": {"band": 0.96}, "height": {"band": 0.94}}
 
 
 def heatmap(
@@ -35,9 +38,11 @@ def heatmap(
         text=[f"{value:.2f}" if pd.notna(value) else "–" for value in cells[column]],
         ink=["white" if value > (low + high) / 2 else DARK_INK for value in cells[column]],
     )
-    base = alt.Chart().encode(x=setting_axis("n"), y=alt.Y("r:O", title=SETTING_TITLES["r"]))
+    base = alt.Chart().encode(
+        x=setting_axis("n"), y=alt.Y("r:O", title=SETTING_TITLES["r"], axis=BAND_AXIS)
+    )
     tiles = (
-        base.mark_rect(cursor="pointer")
+        base.mark_rect(cursor="pointer", **TILE)
         .encode(
             color=alt.Color("value:Q", scale={"domain": [low, high], "range": SHADES}, legend=None),
             tooltip=["r:O", "n:O", alt.Tooltip("text:N", title=title)],
@@ -55,20 +60,6 @@ def heatmap(
     return alt.layer(*layers, data=shown, height=height).resolve_scale(color="independent")
 
 
-def against_r(cells: pd.DataFrame, column: str, title: str) -> alt.Chart:
-    """A figure against r, with a line for each n."""
-    return (
-        alt.Chart(cells[["r", "n", column]], height=320)
-        .mark_line(point=True)
-        .encode(
-            x=setting_axis("r"),
-            y=alt.Y(f"{column}:Q", title=title, scale={"zero": False}),
-            color=series_colour("n"),
-            tooltip=["r:O", "n:O", alt.Tooltip(f"{column}:Q", title=title, format=".3f")],
-        )
-    )
-
-
 def confusion_matrix(cells: pd.DataFrame) -> alt.LayerChart:
     """The test responses of the one cell given, by label and verdict."""
     cell = cells.iloc[0]
@@ -84,12 +75,15 @@ def confusion_matrix(cells: pd.DataFrame) -> alt.LayerChart:
     order = list(CLASS_COLOURS)
     most = max(1, int(counts["responses"].max()))
     base = alt.Chart().encode(
-        x=alt.X("verdict:N", title="Verdict", sort=order, axis={"labelAngle": 0}),
+        x=alt.X("verdict:N", title="Verdict", sort=order, axis=BAND_AXIS),
         y=alt.Y(
-            "label:N", title="Label", sort=order, axis={"labelAngle": -90, "labelAlign": "center"}
+            "label:N",
+            title="Label",
+            sort=order,
+            axis=BAND_AXIS | {"labelAngle": -90, "labelAlign": "center"},
         ),
     )
-    tiles = base.mark_rect().encode(
+    tiles = base.mark_rect(**TILE).encode(
         color=alt.Color("responses:Q", scale={"domain": [0, most], "range": SHADES}, legend=None),
         tooltip=["label:N", "verdict:N", "responses:Q"],
     )

@@ -9,5 +9,6 @@
     shell.lead(f"{text.plain(status.study.name)} has {len(rows)} mistakes.")
     tables.show_table(rows, "mistakes")
 
-`choices.choose_study` switches the current study; `navigation.page_button` opens another page.
+`drawing.draw` shows a chart; `choices.choose_study` switches the current study;
+`navigation.page_button` opens another page.
 """

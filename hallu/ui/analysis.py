@@ -66,14 +66,11 @@ def show_caveats(analysis: Analysis) -> None:
         st.caption(f":material/info: {plain(' '.join(notes))}")
 
 
-def show_by_n(
-    cells: pd.DataFrame, rows: str, statistic: str, name: str, form: str | None = None
-) -> None:
+def show_by_n(cells: pd.DataFrame, rows: str, statistic: str, name: str) -> None:
     """A statistic with a row for each value of `rows` and a column for each n, as in the paper."""
     table = cells.pivot(index=rows, columns="n", values=statistic)
     table.columns = pd.Index([f"n = {n}" for n in table.columns])
-    term = TERMS[statistic]._replace(**{"format": form} if form else {})
-    columns = {column: term_column(term, column) for column in table.columns}
+    columns = {column: term_column(TERMS[statistic], column) for column in table.columns}
     show_table(table.reset_index(), name, columns=columns)
 
 

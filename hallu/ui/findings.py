@@ -2,8 +2,6 @@
 
 import pandas as pd
 
-from hallu.store.grid import CellKey
-from hallu.ui.cells import describe
 from hallu.workflows.grid import Selection
 
 SIGNIFICANCE = 0.05
@@ -11,17 +9,15 @@ BASELINE = "always giving the same answer"
 
 
 def spread_finding(figures: pd.Series) -> str:
-    """Which class lies further apart in one cell of the grid."""
+    """Which class lies further apart in one cell of the grid, by the median distance."""
     hallucinated, genuine = figures["median_hallucinated"], figures["median_genuine"]
     if not genuine:
-        return "In this cell, most pairs of genuine responses have the very same keywords."
+        return "Most pairs of genuine responses have the very same keywords."
     change = hallucinated / genuine - 1
     if abs(change) < 0.0005:
-        return "In this cell, hallucinated responses lie as far apart as genuine ones."
+        return "Hallucinated responses lie as far apart as genuine ones."
     direction = "further apart" if change > 0 else "closer together"
-    return (
-        f"In this cell, hallucinated responses lie {abs(change):.1%} {direction} than genuine ones."
-    )
+    return f"Hallucinated responses lie {abs(change):.1%} {direction} than genuine ones."
 
 
 def classifier_finding(selection: Selection | None) -> str:
@@ -39,31 +35,6 @@ def classifier_finding(selection: Selection | None) -> str:
     within_luck = selection.luck_p is not None and selection.luck_p >= SIGNIFICANCE
     doubt = " That may be luck." if within_luck else ""
     return f"{score}, against {selection.majority_accuracy:.0%} for {BASELINE}.{doubt}"
-
-
-def chosen_cell(selection: Selection) -> CellKey:
-    return CellKey(selection.r, selection.n, selection.p)
-
-
-def permutation_finding(selection: Selection | None) -> str:
-    """What stands beside Wilcoxon's stars."""
-    caution = "The stars overstate the evidence, because distances share responses."
-    if selection is None or selection.permutation_p is None:
-        return f"{caution} This study has no permutation test, which allows for that, to go by."
-    real = selection.permutation_p < SIGNIFICANCE
-    return (
-        f"{caution} A permutation test allows for that. In the cell chosen on training data "
-        f"({describe(chosen_cell(selection))}) it **{'finds a' if real else 'finds no'} "
-        f"difference** between the classes: p = {selection.permutation_p:.3f}, where Wilcoxon "
-        f"gives {p_value(selection.wilcoxon_p)}."
-    )
-
-
-def p_value(value: float | None) -> str:
-    """Tiny values underflow to 0, and their digits say nothing."""
-    if value is None or pd.isna(value):
-        return "none"
-    return "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def figure(value: float | None, form: str = ".3f") -> str:

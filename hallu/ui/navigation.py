@@ -51,7 +51,7 @@ def exists(title: str) -> bool:
 
 def draw_navigation() -> None:
     for heading, group in WORKFLOW.items():
-        with st.container(gap=None):
+        with st.container(gap="xsmall"):
             if heading:
                 st.caption(heading)
             for title in group:

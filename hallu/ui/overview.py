@@ -8,8 +8,13 @@ from hallu.workflows.grid import selection
 from hallu.workflows.status import Status
 
 
-class Step(NamedTuple):
+class Visit(NamedTuple):
     page: str
+    label: str
+
+
+class Run(NamedTuple):
+    command: str
     label: str
 
 
@@ -26,17 +31,18 @@ def headline(status: Status) -> str:
     return "It is ready to be analysed."
 
 
-def next_steps(status: Status) -> list[Step]:
+def next_steps(status: Status) -> list[Visit | Run]:
     """The most useful first."""
     counts, job = status.counts, status.job
     if job and job.command == "generate" and job.state != "done":
-        return [Step("Generate", "See the generation")]
+        return [Visit("Generate", "See the generation")]
     if not counts.responses:
-        return [Step("Data", "Import responses"), Step("Generate", "Generate responses")]
+        return [Visit("Data", "Import responses"), Visit("Generate", "Generate responses")]
     if not (counts.hallucinated and counts.genuine):
-        return [Step("Review", "Label responses"), Step("Data", "Import labelled responses")]
+        return [Visit("Review", "Label responses"), Visit("Data", "Import labelled responses")]
     if status.state("grid") != "current":
-        return [Step("Distributions", "Analyse it"), Step("Check", "Check a response")]
-    paper, check = Step("Grid", "See the paper's grid"), Step("Check", "Check a response")
+        in_hand = job and job.state != "done"
+        return [] if in_hand else [Run("analyze", "Analyse it")]
+    paper, check = Visit("Grid", "See the paper's grid"), Visit("Check", "Check a response")
     steps = [paper, check] if counts.labels_name_the_model else [check, paper]
-    return [*steps, Step("Audit", "See if it is real")]
+    return [*steps, Visit("Audit", "See if it is real")]

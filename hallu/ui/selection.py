@@ -1,4 +1,4 @@
-"""The cell chosen on training data, beside the best cell and what luck gives."""
+"""The cell chosen on training data, and the checks on it that the paper lacks."""
 
 import streamlit as st
 
@@ -6,10 +6,12 @@ from hallu.store.grid import CellKey
 from hallu.ui import choices
 from hallu.ui.analysis import Analysis
 from hallu.ui.cells import describe
-from hallu.ui.findings import chosen_cell, figure
+from hallu.ui.findings import SIGNIFICANCE, figure
+from hallu.workflows.grid import Selection
 
 
 def show_selection(analysis: Analysis) -> None:
+    """Its accuracy, beside the best cell's and what luck gives."""
     found = analysis.selection
     if found is None or found.best_cell is None:
         return
@@ -49,7 +51,32 @@ def show_selection(analysis: Analysis) -> None:
         st.metric(
             f"Best of {found.tested_cells} by luck",
             figure(found.luck_accuracy, ".1%"),
-            help="The best cell's accuracy when the test labels are shuffled, on average. The "
-            "further the real best is above it, the better.",
+            help="The best cell's accuracy when the test labels are shuffled, on average, and "
+            "what 19 shuffles in 20 stay within. The real best should be above both.",
         )
-        st.caption(f"1 time in 20: {figure(found.luck_accuracy_high, '.1%')}", width="content")
+        st.caption(f"up to {figure(found.luck_accuracy_high, '.1%')}", width="content")
+
+
+def chosen_cell(selection: Selection) -> CellKey:
+    return CellKey(selection.r, selection.n, selection.p)
+
+
+def permutation_finding(selection: Selection | None) -> str:
+    """What stands beside Wilcoxon's stars."""
+    caution = "The stars overstate the evidence, because distances share responses."
+    if selection is None or selection.permutation_p is None:
+        return f"{caution} This study has no permutation test, which allows for that, to go by."
+    real = selection.permutation_p < SIGNIFICANCE
+    return (
+        f"{caution} A permutation test allows for that. In the cell chosen on training data "
+        f"({describe(chosen_cell(selection))}) it **{'finds a' if real else 'finds no'} "
+        f"difference** between the classes: p = {selection.permutation_p:.3f}, where Wilcoxon "
+        f"gives {p_value(selection.wilcoxon_p)}."
+    )
+
+
+def p_value(value: float | None) -> str:
+    """Tiny values underflow to 0, and their digits say nothing."""
+    if value is None:
+        return "none"
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"

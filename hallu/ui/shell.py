@@ -16,6 +16,13 @@ from hallu.workflows.status import MODEL_IDENTITY_CAVEAT, Status
 STYLE = """<style>
 button[aria-label^="Download as CSV"] { display: none; }
 </style>"""
+LOGO = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 112 32">'
+    '<circle cx="12" cy="17" r="10" fill="#2484c6"/>'
+    '<circle cx="24" cy="17" r="10" fill="#d9660b" fill-opacity="0.85"/>'
+    '<text x="41" y="26" font-family="sans-serif" font-size="25" font-weight="700" '
+    'fill="#7a6ae0">hallu</text></svg>'
+)
 
 
 @overload
@@ -37,6 +44,7 @@ def setup(title: str, *, opens_on: str | None = None, needs_study: bool = True) 
     page = PAGES[title]
     st.set_page_config(f"{title} · hallu", f":material/{page.icon}:", "wide", 240)
     st.html(STYLE)
+    st.logo(LOGO, size="large")
     choices.adopt_url()
     picker = st.sidebar.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -1,0 +1,45 @@
+"""The test responses that a cell of the grid got wrong."""
+
+import pandas as pd
+import streamlit as st
+
+from hallu.charts.theme import CLASS_NAMES
+from hallu.store.grid import CellKey
+from hallu.store.studies import StudyRecord
+from hallu.ui import findings, shell
+from hallu.ui.caching import cached
+from hallu.ui.feedback import reporting
+from hallu.ui.glossary import TERMS
+from hallu.ui.tables import show_table
+from hallu.workflows.grid import mistakes
+
+METRICS = ("accuracy", "f1", "auroc")
+COUNTS = ("true_positives", "false_negatives", "false_positives", "true_negatives")
+MISTAKE_COLUMNS = {
+    "response_id": None,
+    "response": st.column_config.TextColumn("Response", width="large"),
+    "question": st.column_config.TextColumn("Question", width="medium"),
+    "label": "Label",
+    "verdict": "Verdict",
+    "model": "Model",
+}
+
+
+def show_mistakes(study: StudyRecord, cell: CellKey, figures: pd.Series) -> None:
+    with reporting():
+        wrong = cached(mistakes, study, *cell)
+    tested = int(figures[list(COUNTS)].sum())
+    scores = ", ".join(f"{TERMS[name].label} {findings.figure(figures[name])}" for name in METRICS)
+    shell.lead(f"This cell gets {len(wrong):,} of {tested:,} test responses wrong.")
+    hint = " The most confident mistakes come first. Tick one to read it." if len(wrong) else ""
+    st.caption(f"{scores}.{hint}")
+    if len(wrong):
+        order = ["response_id", "response", "label", "verdict", "margin", "question", "model"]
+        wrong = wrong[order].assign(label=wrong["label"].map(CLASS_NAMES))
+        name = f"mistakes-r{cell.r}-n{cell.n}-p{cell.p:g}"
+        row = show_table(wrong, name, columns=MISTAKE_COLUMNS, selectable=True)
+        if row is not None:
+            with st.container(border=True):
+                for part, text in wrong.iloc[row][["question", "response"]].dropna().items():
+                    st.caption(str(part).capitalize())
+                    st.text(text)
