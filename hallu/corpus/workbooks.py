@@ -56,7 +56,10 @@ def sheet_names(data: bytes) -> list[str]:
 
 
 def _rows(sheet: CalamineSheet) -> list[Row]:
-    cells = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+    cells = [
+        ["" if value == "" else _shown(value) for value in row]
+        for row in sheet.to_python(skip_empty_area=False)
+    ]
     # A question merged over its answers belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in cells[top + 1 : bottom + 1]:
