@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from hallu.errors import HalluError
 
 Pooling = Literal["mean", "cls"]
-Precision = Literal["float32", "bfloat16", "int8"]
+Precision = Literal["float32", "bfloat16"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from hallu.geometry import grid
 from hallu.geometry.arrays import Singles
 from hallu.geometry.design import PAPER_R, Design
 
-FOLDS = 4
+FOLDS = 3
 MAX_HELD_OUT_PER_FOLD = 512
 LUCK_PERMUTATIONS = 999
 

@@ -33,7 +33,7 @@ class Encoder(ABC):
     def __init__(self, model: Any, tokenizer: Any, window: int, precision: Precision) -> None:
         self.window = window
         self._device = models.best_device()
-        self._model = model.to(self._device, getattr(torch, precision)).eval()
+        self._model = model.to(self._device, number_format(precision, self._device)).eval()
         models.pack_for_cpu(self._model)
         self._tokenizer = tokenizer
         # A fast tokenizer keeps its padding and truncation as state, so threads take turns.
@@ -110,6 +110,20 @@ def sentence_encoder(settings: Settings) -> SentenceEncoder:
 
 def token_encoder(settings: Settings) -> TokenEncoder:
     return _once(TokenEncoder, settings.embedding_model, settings.precision, settings.pooling)
+
+
+def number_format(precision: Precision, device: str) -> Any:
+    """A processor without bfloat16 emulates it at an eighth of the speed of float32."""
+    if precision == "float32":
+        return torch.float32
+    if device == "cpu":
+        native = torch.backends.mkldnn.is_available()
+        native = native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    else:
+        native = device != "cuda" or torch.cuda.is_bf16_supported()
+    if not native:
+        progress.warn(f"This machine has no native {precision}, so its models run in float32.")
+    return torch.bfloat16 if native else torch.float32
 
 
 def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

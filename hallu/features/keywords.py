@@ -5,8 +5,11 @@ from dataclasses import astuple, dataclass
 from functools import partial
 from hashlib import sha256
 
+import numpy as np
+
 from hallu import progress
 from hallu.features import cleaning, embeddings
+from hallu.features.memo import Memo
 from hallu.settings import Settings
 from hallu.store import keywords as stored
 from hallu.store.studies import StudyRecord
@@ -14,6 +17,8 @@ from hallu.store.vectors import Vectors, in_working_order
 
 MAX_KEYWORDS = 10
 TEXTS_PER_COMMIT = 512
+
+_word_vectors: Memo[Vectors] = Memo(20_000)
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,19 @@ def extract(
     cleaned = [cleaning.clean(settings, text) for text in texts]
     # KeyBERT drops rows from a batch in which no text has a candidate, so those never reach it.
     documents = [text for text in dict.fromkeys(cleaned) if _candidates([text])]
-    embed_words = embed_words or partial(embeddings.encode_sentences, settings)
+    embed_words = embed_words or partial(_remembered_word_vectors, settings)
     ranked = _rank(settings, documents, embed_words) if documents else {}
     return [ranked.get(text, Keywords((), (), False)) for text in cleaned]
+
+
+def _remembered_word_vectors(settings: Settings, words: Sequence[str]) -> Vectors:
+    """Embedding a text's words costs thrice the text itself, and the same ones keep coming."""
+    key = embeddings.sentence_recipe(settings)
+    found = {word: known for word in words if (known := _word_vectors.get((key, word))) is not None}
+    if new := [word for word in words if word not in found]:
+        for word, vector in zip(new, embeddings.encode_sentences(settings, new), strict=True):
+            found[word] = _word_vectors.put((key, word), vector.copy())
+    return np.stack([found[word] for word in words])
 
 
 def _candidates(cleaned: Sequence[str]) -> set[str]:

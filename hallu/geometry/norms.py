@@ -22,20 +22,30 @@ def three_norms(
     a: Singles, b: Singles, start: int, stop: int, triangle: bool, out: Singles
 ) -> None:
     """p = 0.5, 1 and 2, into the three rows of `out`, from one pass over the differences."""
+    half = a.shape[1] // 2
     for j in range(stop if triangle else len(b)):
+        b_front, b_back = b[j, :half], b[j, half:]
         for i in range(max(start, j + 1) if triangle else start, stop):
-            roots = sizes = squares = f32(0)
-            for k in range(a.shape[1]):
-                gap = abs(a[i, k] - b[j, k])
-                # Written so, the root becomes the reciprocal-root instruction and one Newton
-                # step, which is as accurate here as the root instruction and quicker.
+            a_front, a_back = a[i, :half], a[i, half:]
+            # An odd width leaves one difference out of the halves.
+            sizes = abs(a[i, -1] - b[j, -1]) if a.shape[1] % 2 else f32(0)
+            roots, squares = np.sqrt(sizes), sizes * sizes
+            back_roots = back_sizes = back_squares = f32(0)
+            # Square roots set the pace, so two parts of the core share them: the front's compile
+            # to a reciprocal estimate and a Newton step, the back's to the root instruction.
+            for k in range(half):
+                gap = abs(a_front[k] - b_front[k])
                 roots += gap / np.sqrt(gap + f32(1e-30))
                 sizes += gap
                 squares += gap * gap
+                gap = abs(a_back[k] - b_back[k])
+                back_roots += np.sqrt(gap)
+                back_sizes += gap
+                back_squares += gap * gap
             place = _place(i, j, len(b), triangle)
-            out[0, place] = roots * roots
-            out[1, place] = sizes
-            out[2, place] = np.sqrt(squares)
+            out[0, place] = (roots + back_roots) * (roots + back_roots)
+            out[1, place] = sizes + back_sizes
+            out[2, place] = np.sqrt(squares + back_squares)
 
 
 @compiled

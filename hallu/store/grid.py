@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hallu.store import results
-from hallu.store.database import Transaction
+from hallu.store.database import Database, Transaction
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +33,16 @@ class Density(NamedTuple):
     points: NDArray[np.float32]
     weights: NDArray[np.float32]
     response_ids: NDArray[Any]
+
+
+def file_stamp(db: Database) -> tuple[object, ...]:
+    """Changes with every commit, and costs none of the time of a connection."""
+    stamps: list[object] = [db.path]
+    for path in (db.path, db.path.with_name(f"{db.path.name}.wal")):
+        with suppress(OSError):
+            status = path.stat()
+            stamps.append((status.st_ino, status.st_size, status.st_mtime_ns))
+    return tuple(stamps)
 
 
 def labelled_responses(tx: Transaction, study_id: int) -> pd.DataFrame:
@@ -87,11 +98,13 @@ def triangle_rows(
 
 
 def replace_distances(
-    tx: Transaction, study_id: int, n: int, ps: Sequence[float], parts: Sequence[pa.Table]
+    tx: Transaction, study_id: int, triangles: Mapping[tuple[int, float], Sequence[pa.Table]]
 ) -> None:
-    query = "DELETE FROM distances WHERE study_id = ? AND n = ? AND list_contains(?, p)"
-    tx.run(query, study_id, n, list(ps))
-    tx.insert("distances", study_id, pa.concat_tables(parts))
+    """Store the `triangle_rows` of each (n, p), in place of any before."""
+    for n, p in measured(tx, study_id) & triangles.keys():
+        tx.run("DELETE FROM distances WHERE study_id = ? AND n = ? AND p = ?", study_id, n, p)
+    if parts := [part for parts in triangles.values() for part in parts]:
+        tx.insert("distances", study_id, pa.concat_tables(parts))
 
 
 def prediction_rows(

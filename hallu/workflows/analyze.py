@@ -1,7 +1,7 @@
 """Run the paper's method on a study, a batch a commit, computing only what is missing."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
@@ -25,6 +25,14 @@ from hallu.workflows.grid import summary
 Redo = Literal["features", "grid"]
 
 MAX_R = 1_000_000
+# Each commit makes DuckDB rewrite some of the distances before it, which costs more than a cell.
+N_PER_COMMIT = 5
+
+
+class _Computed(NamedTuple):
+    n: int
+    cells: list[grid.Cell]
+    triangles: dict[float, list[pa.Table]]
 
 
 def analyze(
@@ -96,11 +104,15 @@ def _complete_grid(inputs: Inputs, *, from_scratch: bool) -> None:
         if selection and selection.fingerprint != inputs.fingerprint:
             results.discard(tx, study.id, "selection")
         measured = stored.measured(tx, study.id)
+    batch: list[_Computed] = []
     for [n] in progress.in_batches("Measuring distances and training", N_VALUES, 1):
         # A light export comes with cells and without distances.
         unmeasured = [p for p in inputs.ps if (n, p) not in measured]
         if unmeasured or list(inputs.missing(n, done)):
-            _complete_n(inputs, n, done, unmeasured)
+            batch.append(_compute(inputs, n, done, unmeasured))
+        if batch and (n % N_PER_COMMIT == 0 or n == N_VALUES[-1]):
+            _save(inputs, batch)
+            batch = []
     with study.db.read() as tx:
         trained = stored.trained_cells(tx, study.id)
     if not trained:
@@ -114,7 +126,7 @@ def _complete_grid(inputs: Inputs, *, from_scratch: bool) -> None:
         results.save(tx, study.id, "grid", inputs.fingerprint, body)
 
 
-def _complete_n(inputs: Inputs, n: int, done: set[CellKey], unmeasured: list[float]) -> None:
+def _compute(inputs: Inputs, n: int, done: set[CellKey], unmeasured: list[float]) -> _Computed:
     study, design, largest = inputs.study, inputs.design, max(inputs.rs)
     vectors = inputs.vectors(n)
     cells: list[grid.Cell] = []
@@ -127,11 +139,7 @@ def _complete_n(inputs: Inputs, n: int, done: set[CellKey], unmeasured: list[flo
     if ps := [p for p in unmeasured if p not in triangles]:
         pairs = grid.class_pairs(vectors, design, [largest], ps, study.settings.seed)
         triangles |= _triangles(inputs, n, ps, pairs)
-    with study.db.write() as tx:
-        if triangles:
-            parts = [part for parts in triangles.values() for part in parts]
-            stored.replace_distances(tx, study.id, n, list(triangles), parts)
-        _save_cells(tx, inputs, n, cells)
+    return _Computed(n, cells, triangles)
 
 
 def _triangles(
@@ -148,9 +156,9 @@ def _triangles(
     }
 
 
-def _save_cells(tx: Transaction, inputs: Inputs, n: int, cells: Sequence[grid.Cell]) -> None:
+def _save(inputs: Inputs, batch: Sequence[_Computed]) -> None:
     figures, densities, predictions = [], [], []
-    for cell in cells:
+    for n, cell in ((computed.n, cell) for computed in batch for cell in computed.cells):
         key = CellKey(cell.r, n, cell.p)
         marks = {"t": t_for(cell.r), "fingerprint": inputs.fingerprint}
         figures.append(key._asdict() | marks | cell.figures)
@@ -162,7 +170,10 @@ def _save_cells(tx: Transaction, inputs: Inputs, n: int, cells: Sequence[grid.Ce
         predictions.append(
             stored.prediction_rows(key, tested_ids, cell.tested.labels, cell.margins)
         )
-    stored.save_cells(tx, inputs.study.id, figures, densities, predictions)
+    triangles = {(each.n, p): parts for each in batch for p, parts in each.triangles.items()}
+    with inputs.study.db.write() as tx:
+        stored.replace_distances(tx, inputs.study.id, triangles)
+        stored.save_cells(tx, inputs.study.id, figures, densities, predictions)
 
 
 def _summary_body(inputs: Inputs, trained: Sequence[CellKey]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Check responses with the paper's classifier, as the last analysis trained it."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -10,6 +9,7 @@ import numpy as np
 from hallu import progress
 from hallu.features import cleaning, embeddings
 from hallu.features.keywords import Keywords, extract, keywords_of
+from hallu.features.memo import Memo
 from hallu.geometry.arrays import Singles
 from hallu.geometry.classifier import KdeClassifier
 from hallu.geometry.kde import Kde
@@ -19,11 +19,12 @@ from hallu.store.studies import StudyRecord
 from hallu.workflows import grid
 
 TEXTS_PER_BATCH = 256
-REMEMBERED_CELLS = 8
 CUT = "The text is longer than the keyword model's window, so its beginning chose the keywords."
 
-_remembering = threading.Lock()
-_remembered: dict[object, Singles] = {}
+# Reading a cell takes longer than the rest of a check. It is kept until the workspace is next
+# written to; its training vectors, which no write can change, outlast that.
+_cells: Memo[tuple[KdeClassifier, "PaperVerdict"]] = Memo(8)
+_training_vectors: Memo[Singles] = Memo(8)
 
 
 def _no_distances() -> Singles:
@@ -74,21 +75,8 @@ def check(
 
     The texts are not stored, so they never travel with an export of the study.
     """
-    # The densities name their training responses, so later changes to the study cannot mix in.
-    with study.db.read() as tx:
-        summary = grid.required_summary(tx, study)
-        key = grid.cell_key(summary, r, n, p)
-        densities = grid.required_densities(tx, study, key)
-        accuracy = stored.accuracy(tx, study.id, key)
-        ids = np.concatenate([density.response_ids for density in densities])
-        training_texts = stored.response_texts(tx, study.id, ids)
-    references = np.split(
-        _training_vectors(study, key.n, training_texts), [len(densities[0].response_ids)]
-    )
-    kdes = tuple(Kde(Mixture(*density[:3])) for density in densities)
-    classifier = KdeClassifier(key.p, kdes, tuple(references))
-    notes = [grid.SAMPLED] * summary.sampled + [grid.OUT_OF_DATE] * (not summary.current)
-    blank = PaperVerdict(**key._asdict(), verdict="unscorable", test_accuracy=accuracy, notes=notes)
+    asked = (stored.file_stamp(study.db), study.id, r, n, p)
+    classifier, blank = _cells.recall(asked, lambda: _load_cell(study, r, n, p))
     if len(texts) <= TEXTS_PER_BATCH:
         return _check_batch(study, classifier, blank, texts)
     return [
@@ -98,19 +86,29 @@ def check(
     ]
 
 
-def _training_vectors(study: StudyRecord, n: int, texts: list[str]) -> Singles:
-    """Kept in memory, since reading them takes longer than the rest of a check."""
-    key = (study.settings, n, tuple(texts))
-    with _remembering:
-        vectors = _remembered.pop(key, None)
-    if vectors is None:
-        strings = [keywords.string(n) for keywords in keywords_of(study, texts)]
-        vectors = embeddings.keyword_vectors(study, strings)
-    with _remembering:
-        _remembered[key] = vectors
-        while len(_remembered) > REMEMBERED_CELLS:
-            del _remembered[next(iter(_remembered))]
-    return vectors
+def _load_cell(
+    study: StudyRecord, r: int | None, n: int | None, p: float | None
+) -> tuple[KdeClassifier, PaperVerdict]:
+    """The classifier, and what all of its verdicts have in common."""
+    # The densities name their training responses, so later changes to the study cannot mix in.
+    with study.db.read() as tx:
+        summary = grid.required_summary(tx, study)
+        key = grid.cell_key(summary, r, n, p)
+        densities = grid.required_densities(tx, study, key)
+        accuracy = stored.accuracy(tx, study.id, key)
+        ids = np.concatenate([density.response_ids for density in densities])
+        texts = stored.response_texts(tx, study.id, ids)
+
+    def embed() -> Singles:
+        strings = [keywords.string(key.n) for keywords in keywords_of(study, texts)]
+        return embeddings.keyword_vectors(study, strings)
+
+    vectors = _training_vectors.recall((study.db.path, study.settings, key.n, *texts), embed)
+    references = np.split(vectors, [len(densities[0].response_ids)])
+    kdes = tuple(Kde(Mixture(*density[:3])) for density in densities)
+    notes = [grid.SAMPLED] * summary.sampled + [grid.OUT_OF_DATE] * (not summary.current)
+    blank = PaperVerdict(**key._asdict(), verdict="unscorable", test_accuracy=accuracy, notes=notes)
+    return KdeClassifier(key.p, kdes, tuple(references)), blank
 
 
 def _check_batch(

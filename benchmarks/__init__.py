@@ -1,0 +1,1 @@
+"""Measurements of hallu beside its peers. Each module runs alone, and has a `run`."""
