@@ -16,7 +16,7 @@ from hallu.ui.plan_form import plan_form
 from hallu.ui.settings_form import settings_form
 from hallu.ui.text import counted, plain
 from hallu.workflows.generate import prepare
-from hallu.workflows.status import MODEL_IDENTITY_CAVEAT
+from hallu.workflows.status import MODEL_IDENTITY_CAVEAT, Status
 
 DESIGNS = {
     "small": "Two small models",
@@ -34,23 +34,36 @@ def show_latest(study: StudyRecord) -> None:
         st.dataframe(latest.rename(columns=str.capitalize), hide_index=True)
 
 
+def show_generation(status: Status) -> None:
+    assert status.job is not None
+    study, name = status.study, plain(status.study.name)
+    if status.job.state == "done":
+        shell.lead(f"{name} has all of its {counted(status.counts.responses, 'response')}.")
+        jobs.job_panel(status)
+        show_latest(study)
+        page_button("Distributions", "See its results", primary=True, study=study.name)
+    else:
+        shell.lead(f"Generating {name}" if status.job.active else f"{name} is unfinished.")
+        jobs.job_panel(status, key=f"job_{study.id}", below=show_latest)
+    st.divider()
+
+
 current = shell.setup("Generate", needs_study=False)
 known = {status.study.name: status for status in caching.statuses()}
 
-for name, status in known.items():
-    if status.job is None or status.job.command != "generate":
-        continue
-    is_current = current is not None and name == current.study.name
-    if status.job.active or (is_current and status.job.state != "done"):
-        shell.lead(f"Generating {plain(name)}")
-        jobs.job_panel(status, key=f"job_{status.study.id}", below=show_latest)
-        st.divider()
-    elif is_current:
-        shell.lead(f"{plain(name)} has all of its {status.counts.responses:,} responses.")
-        jobs.job_panel(status)
-        show_latest(status.study)
-        page_button("Distributions", "See its results", study=name, primary=True)
-        st.divider()
+in_view = [
+    status
+    for status in known.values()
+    if status.job
+    and status.job.command == "generate"
+    and (status.job.active or (current and status.study.id == current.study.id))
+]
+for status in in_view:
+    show_generation(status)
+# The form gives way to a job that has just started, which would otherwise be scrolled out of sight.
+failed = any(status.job and status.job.state == "failed" for status in in_view)
+if in_view and not failed and not st.toggle("Start another study", key=f"another_{len(known)}"):
+    st.stop()
 
 preset = st.radio(
     "Start a study from a preset, and change whatever you like",

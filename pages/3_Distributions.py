@@ -3,9 +3,17 @@
 import streamlit as st
 
 from hallu.charts import distributions as charts
-from hallu.charts.theme import setting_lines
+from hallu.charts.grid import lines
 from hallu.ui import findings, shell
-from hallu.ui.analysis import PUBLISHED, extend_grid, open_analysis, show_by_n, show_caveats, where
+from hallu.ui.analysis import (
+    PUBLISHED,
+    extend_grid,
+    open_analysis,
+    published_cells,
+    show_by_n,
+    show_caveats,
+    where,
+)
 from hallu.ui.caching import cached
 from hallu.ui.cells import describe, pick_cell
 from hallu.ui.drawing import draw
@@ -13,7 +21,7 @@ from hallu.ui.feedback import reporting
 from hallu.ui.glossary import TERMS
 from hallu.ui.selection import permutation_finding
 from hallu.ui.tables import show_table
-from hallu.workflows.grid import density_curves, published_figures
+from hallu.workflows.grid import density_curves
 
 STATISTICS = ("kl", "median_difference")
 ALL_CELLS = ["r", "n", "p", "median_hallucinated", "median_genuine", *STATISTICS, "wilcoxon_p"]
@@ -23,6 +31,8 @@ study = analysis.status.study
 answer = st.container()
 cell = pick_cell(study)
 figures = analysis.figures(cell)
+same_r = where(analysis.cells, r=cell.r)
+same_p = where(analysis.cells, p=cell.p)[["r", "n", *STATISTICS]]
 with answer:
     shell.lead(findings.spread_finding(figures))
     st.markdown(
@@ -38,7 +48,7 @@ with boxes:
         help="Between every two training responses of a class. A box spans the quartiles, its "
         "line is the median, and whiskers reach 1.5 times its height.",
     )
-    draw(charts.boxplots, where(analysis.cells, r=cell.r, p=cell.p))
+    draw(charts.boxplots, charts.box_rows(where(same_r, p=cell.p)))
     st.caption(r"Wilcoxon's test: \*\*\* p < 0.01, \*\* p < 0.05, \* p < 0.1.")
 with densities:
     st.markdown(
@@ -60,15 +70,15 @@ for column, statistic in zip(st.columns(2, gap="medium"), STATISTICS, strict=Tru
     with column:
         term = TERMS[statistic]
         st.markdown(f"**{term.label}**, p = {cell.p:g}", help=term.help)
-        draw(setting_lines, where(analysis.cells, p=cell.p), "n", "r", statistic, term.label)
+        draw(lines, same_p, "n", "r", statistic, term.label)
 
-published = where(published_figures(), r=cell.r)
+published = where(published_cells(), r=cell.r)
 with_paper = st.toggle(
     "Show the paper's published figures alongside", key="with_paper", persist_state="session"
 )
 for statistic in STATISTICS:
     st.markdown(f"**{TERMS[statistic].label}**, r = {cell.r}", help=TERMS[statistic].help)
-    show_by_n(where(analysis.cells, r=cell.r), "p", statistic, f"{statistic}-r{cell.r}")
+    show_by_n(same_r, "p", statistic, f"{statistic}-r{cell.r}")
     if with_paper and len(published):
         st.caption(PUBLISHED)
         show_by_n(published, "p", statistic, f"published-{statistic}-r{cell.r}")

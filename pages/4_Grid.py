@@ -4,16 +4,22 @@ import pandas as pd
 import streamlit as st
 
 from hallu.charts import grid as charts
-from hallu.charts.theme import setting_lines
 from hallu.ui import choices, findings, shell
-from hallu.ui.analysis import PUBLISHED, extend_grid, open_analysis, show_by_n, show_caveats, where
+from hallu.ui.analysis import (
+    PUBLISHED,
+    extend_grid,
+    open_analysis,
+    published_cells,
+    show_by_n,
+    show_caveats,
+    where,
+)
 from hallu.ui.cells import describe, pick_cell
 from hallu.ui.drawing import draw
 from hallu.ui.glossary import TERMS
-from hallu.ui.mistakes import COUNTS, METRICS, show_mistakes
+from hallu.ui.mistakes import METRICS, show_mistakes
 from hallu.ui.selection import show_selection
 from hallu.ui.tables import show_table
-from hallu.workflows.grid import published_figures
 
 analysis = open_analysis("Grid")
 study = analysis.status.study
@@ -24,13 +30,13 @@ show_selection(analysis)
 cell = pick_cell(study)
 figures = analysis.figures(cell)
 cells = where(analysis.cells, p=cell.p)
-# A fresh key for each cell, so that a click on the cell clicked before counts again.
-heatmap_key = f"heatmap_{study.id}_{cell}"
 
 
 def choose_clicked() -> None:
-    for point in st.session_state[heatmap_key].selection[charts.SELECTION]:
+    for point in st.session_state["heatmap"].selection[charts.SELECTION]:
         choices.choose_cell(study.name, int(point["r"]), int(point["n"]), cell.p)
+    # Only a changed selection is reported, and the next click may well be on the same cell.
+    st.session_state["turn"] += 1
 
 
 heat, confusion = st.columns([2, 1], gap="medium")
@@ -49,26 +55,20 @@ with heat, st.container(horizontal=True, vertical_alignment="center", height=36,
     st.caption("Click a cell.", help=term.help)
     with_paper = st.toggle("Show the paper's figures", key="with_paper", persist_state="session")
 
-published = where(published_figures(), p=cell.p)
+published = where(published_cells(), p=cell.p)
 show_published = with_paper and metric in published and len(published) > 0
 # One scale for every p, and for the paper's figures, so that equal shades are equal figures.
 scaled = pd.concat([analysis.cells[metric], *([published[metric]] if show_published else [])])
 domain = (float(scaled.min()), float(scaled.max())) if scaled.notna().any() else (0.0, 1.0)
 with heat:
-    marked = (cell.r, cell.n)
-    draw(
-        charts.heatmap,
-        cells,
-        metric,
-        term.label,
-        domain,
-        marked,
-        key=heatmap_key,
-        on_click=choose_clicked,
-    )
+    tiles = charts.tile_rows(cells, metric, domain, (cell.r, cell.n))
+    tiles["turn"] = st.session_state.setdefault("turn", 0)
+    r_count = len(analysis.summary.r_values)
+    draw(charts.heatmap, tiles, term.label, r_count, key="heatmap", on_click=choose_clicked)
     if show_published:
         st.caption(PUBLISHED)
-        draw(charts.heatmap, published, metric, f"The paper's {term.label}", domain)
+        tiles = charts.tile_rows(published, metric, domain)
+        draw(charts.heatmap, tiles, f"The paper's {term.label}", published["r"].nunique())
     elif with_paper:
         st.caption(f"The paper publishes no {term.label} for p = {cell.p:g}.")
 
@@ -80,7 +80,7 @@ with confusion:
             "This cell has no verdicts: its distances are constant, or it has no test responses."
         )
     else:
-        draw(charts.confusion_matrix, where(cells, r=cell.r, n=cell.n))
+        draw(charts.confusion_matrix, charts.outcome_rows(figures))
 
 if pd.notna(figures["accuracy"]):
     show_mistakes(study, cell, figures)
@@ -92,7 +92,7 @@ for tab, name in zip(tabs, METRICS, strict=True):
     if tab.open:
         with tab:
             st.caption(f"At p = {cell.p:g}. {TERMS[name].help}")
-            draw(setting_lines, cells, "r", "n", name, TERMS[name].label)
+            draw(charts.lines, cells[["r", "n", name]], "r", "n", name, TERMS[name].label)
             show_by_n(cells, "r", name, f"{name}-p{cell.p:g}")
             if with_paper and name in published and len(published):
                 st.caption(PUBLISHED)
@@ -101,5 +101,7 @@ for tab, name in zip(tabs, METRICS, strict=True):
 every_cell = st.expander("Every cell", icon=":material/table:", key="all", on_change="rerun")
 if every_cell.open:
     with every_cell:
-        show_table(analysis.cells[["r", "t", "n", "p", *METRICS, *COUNTS, "sampled"]], "grid")
+        show_table(
+            analysis.cells[["r", "t", "n", "p", *METRICS, *charts.OUTCOMES, "sampled"]], "grid"
+        )
 extend_grid(analysis)

@@ -1,16 +1,11 @@
-"""Charts of the classifier's test results. `cells` are rows of a study's grid that share a p."""
+"""Charts over the cells of a study's grid."""
 
 from typing import Any
 
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import (
-    BAND_AXIS,
-    CLASS_COLOURS,
-    SETTING_TITLES,
-    setting_axis,
-)
+from hallu.charts.theme import BAND_AXIS, CLASS_COLOURS, SETTING_TITLES, Rows, setting_axis
 
 SELECTION = "cell"
 # Opaque and light to dark, so that a number's ink can be chosen without knowing the page's theme.
@@ -18,78 +13,108 @@ SHADES = ("#f1effb", "#3f2f9e")
 DARK_INK = "#1d1b2e"
 MARKER = "#14b87a"
 ROW_HEIGHT = 34
+AXIS_HEIGHT = 60
 TILE: dict[str, Any] = {"cornerRadius": 3, "width": {"band": 0.96}, "height": {"band": 0.94}}
+# A cell's counts: the label, the verdict, and what to call them.
+OUTCOMES = {
+    "true_positives": ("hallucinated", "hallucinated", "caught"),
+    "false_negatives": ("hallucinated", "genuine", "missed"),
+    "false_positives": ("genuine", "hallucinated", "falsely flagged"),
+    "true_negatives": ("genuine", "genuine", "cleared"),
+}
 
 
-def heatmap(
+def tile_rows(
     cells: pd.DataFrame,
     column: str,
-    title: str,
     domain: tuple[float, float],
     marked: tuple[int, int] | None = None,
-) -> alt.LayerChart:
-    """A figure over r and n, shaded across `domain`, with the `marked` (r, n) outlined.
+) -> pd.DataFrame:
+    """A figure of cells that share a p, shaded across `domain`, with the `marked` (r, n)."""
+    low, span = domain[0], max(domain[1] - domain[0], 0.01)
+    return pd.DataFrame(
+        (r, n, "–", 0.0, (r, n) == marked)
+        if pd.isna(value)
+        else (r, n, f"{value:.2f}", (value - low) / span, (r, n) == marked)
+        for r, n, value in zip(cells["r"], cells["n"], cells[column], strict=True)
+    ).set_axis(["r", "n", "text", "shade", "marked"], axis="columns")
 
-    A click selects a cell's r and n under the name `SELECTION`.
-    """
-    low, high = domain[0], max(domain[1], domain[0] + 0.01)
-    shown = cells[["r", "n"]].assign(
-        value=cells[column].fillna(low),
-        text=[f"{value:.2f}" if pd.notna(value) else "–" for value in cells[column]],
-        ink=["white" if value > (low + high) / 2 else DARK_INK for value in cells[column]],
-    )
+
+def heatmap(tiles: Rows, title: str, r_count: int) -> alt.LayerChart:
+    """The `tile_rows` over r and n. A click selects a row's r, n and `turn` as `SELECTION`."""
     base = alt.Chart().encode(
         x=setting_axis("n"), y=alt.Y("r:O", title=SETTING_TITLES["r"], axis=BAND_AXIS)
     )
-    tiles = (
+    shaded = (
         base.mark_rect(cursor="pointer", **TILE)
         .encode(
-            color=alt.Color("value:Q", scale={"domain": [low, high], "range": SHADES}, legend=None),
+            color=_shade(),
             tooltip=["r:O", "n:O", alt.Tooltip("text:N", title=title)],
+            description="spoken:N",
         )
-        .add_params(alt.selection_point(SELECTION, fields=["r", "n"], toggle=False))
+        .transform_calculate(spoken="'r = ' + datum.r + ', n = ' + datum.n + ': ' + datum.text")
+        .add_params(alt.selection_point(SELECTION, fields=["r", "n", "turn"], toggle=False))
     )
-    numbers = base.mark_text(fontSize=12, aria=False).encode(
-        text="text:N", color=alt.Color("ink:N", scale=None)
+    numbers = base.mark_text(fontSize=12, aria=False).encode(text="text:N", color=_ink())
+    outline = base.transform_filter("datum.marked").mark_rect(
+        filled=False, stroke=MARKER, strokeWidth=3, cornerRadius=3, aria=False
     )
-    layers = [tiles, numbers]
-    if marked:
-        outline = base.mark_rect(filled=False, stroke=MARKER, strokeWidth=3, aria=False)
-        layers.append(outline.transform_filter(f"datum.r == {marked[0]} && datum.n == {marked[1]}"))
-    height = ROW_HEIGHT * cells["r"].nunique() + 60
-    return alt.layer(*layers, data=shown, height=height).resolve_scale(color="independent")
+    height = ROW_HEIGHT * max(r_count, 4) + AXIS_HEIGHT
+    return alt.LayerChart(tiles, [shaded, numbers, outline], height=height)
 
 
-def confusion_matrix(cells: pd.DataFrame) -> alt.LayerChart:
-    """The test responses of the one cell given, by label and verdict."""
-    cell = cells.iloc[0]
-    counts = pd.DataFrame(
-        [
-            ("hallucinated", "hallucinated", cell["true_positives"], "caught"),
-            ("hallucinated", "genuine", cell["false_negatives"], "missed"),
-            ("genuine", "hallucinated", cell["false_positives"], "false alarms"),
-            ("genuine", "genuine", cell["true_negatives"], "cleared"),
-        ],
-        columns=["label", "verdict", "responses", "outcome"],
+def outcome_rows(cell: pd.Series) -> pd.DataFrame:
+    """One cell's test responses, counted by label and verdict."""
+    most = max(1, *(cell[count] for count in OUTCOMES))
+    return pd.DataFrame(
+        [(*names, int(cell[count]), cell[count] / most) for count, names in OUTCOMES.items()],
+        columns=["label", "verdict", "outcome", "responses", "shade"],
     )
+
+
+def confusion_matrix(outcomes: Rows) -> alt.LayerChart:
     order = list(CLASS_COLOURS)
-    most = max(1, int(counts["responses"].max()))
+    upright = BAND_AXIS | {"labelAngle": -90, "labelAlign": "center"}
     base = alt.Chart().encode(
         x=alt.X("verdict:N", title="Verdict", sort=order, axis=BAND_AXIS),
-        y=alt.Y(
-            "label:N",
-            title="Label",
-            sort=order,
-            axis=BAND_AXIS | {"labelAngle": -90, "labelAlign": "center"},
-        ),
+        y=alt.Y("label:N", title="Label", sort=order, axis=upright),
     )
-    tiles = base.mark_rect(**TILE).encode(
-        color=alt.Color("responses:Q", scale={"domain": [0, most], "range": SHADES}, legend=None),
-        tooltip=["label:N", "verdict:N", "responses:Q"],
+    shaded = (
+        base.mark_rect(**TILE)
+        .encode(color=_shade(), description="spoken:N")
+        .transform_calculate(spoken="datum.responses + ' ' + datum.outcome")
     )
-    ink = alt.condition(f"datum.responses > {most / 2}", alt.value("white"), alt.value(DARK_INK))
     numbers = base.mark_text(fontSize=24, fontWeight=600, dy=-8, aria=False).encode(
-        text=alt.Text("responses:Q", format=",d"), color=ink
+        text=alt.Text("responses:Q", format=",d"), color=_ink()
     )
-    outcomes = base.mark_text(fontSize=12, dy=16, aria=False).encode(text="outcome:N", color=ink)
-    return alt.layer(tiles, numbers, outcomes, data=counts, height=7 * ROW_HEIGHT + 60)
+    names = base.mark_text(fontSize=12, dy=16, aria=False).encode(text="outcome:N", color=_ink())
+    return alt.LayerChart(outcomes, [shaded, numbers, names], height=7 * ROW_HEIGHT + AXIS_HEIGHT)
+
+
+def lines(cells: Rows, x: str, series: str, column: str, title: str) -> alt.LayerChart:
+    """A figure against the setting `x`, a line for each value of `series`. The cells share a p.
+
+    A click on the legend singles a line out.
+    """
+    # Without viridis's ends: each vanishes on one of the two backgrounds.
+    scale = alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.95, 0.15]))
+    legend = alt.Legend(orient="top", titleOrient="left", titleAnchor="middle", columnPadding=8)
+    singled = alt.selection_point("line", fields=[series], bind="legend")
+    base = alt.Chart().encode(
+        x=setting_axis(x),
+        y=alt.Y(f"{column}:Q", title=title, scale={"zero": False}),
+        color=alt.Color(f"{series}:O", scale=scale, legend=legend),
+        opacity=alt.condition(singled, alt.value(1), alt.value(0.12)),
+    )
+    points = base.mark_circle(size=40).encode(
+        tooltip=["r:O", "n:O", alt.Tooltip(f"{column}:Q", title=title, format=",.4~r")]
+    )
+    return alt.LayerChart(cells, [base.mark_line(), points.add_params(singled)], height=320)
+
+
+def _shade() -> alt.Color:
+    return alt.Color("shade:Q", scale={"domain": [0, 1], "range": SHADES}, legend=None)
+
+
+def _ink() -> Any:
+    return alt.condition("datum.shade > 0.5", alt.value("white"), alt.value(DARK_INK))

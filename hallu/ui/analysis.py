@@ -1,7 +1,9 @@
 """What the pages of the paper's method share."""
 
 from dataclasses import dataclass
+from functools import cache
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -17,6 +19,7 @@ from hallu.workflows import grid
 from hallu.workflows.status import Status
 
 PUBLISHED = "The paper's figures, from its own Llama responses: other data than this study's."
+published_cells = cache(grid.published_figures)
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,7 @@ def open_analysis(title: str) -> Analysis:
 
 
 def where(cells: pd.DataFrame, **settings: float) -> pd.DataFrame:
-    for axis, value in settings.items():
-        cells = cells[cells[axis] == value]
-    return cells
+    return cells.loc[np.all([cells[axis].to_numpy() == x for axis, x in settings.items()], axis=0)]
 
 
 def show_caveats(analysis: Analysis) -> None:
@@ -68,10 +69,14 @@ def show_caveats(analysis: Analysis) -> None:
 
 def show_by_n(cells: pd.DataFrame, rows: str, statistic: str, name: str) -> None:
     """A statistic with a row for each value of `rows` and a column for each n, as in the paper."""
-    table = cells.pivot(index=rows, columns="n", values=statistic)
-    table.columns = pd.Index([f"n = {n}" for n in table.columns])
-    columns = {column: term_column(TERMS[statistic], column) for column in table.columns}
-    show_table(table.reset_index(), name, columns=columns)
+    # By hand, because `pivot` would take a tenth of the time that a click may.
+    by_row: dict[float, dict[str, float]] = {}
+    figures = cells[statistic].to_numpy(float, na_value=np.nan)
+    for row, n, figure in zip(cells[rows], cells["n"], figures, strict=True):
+        by_row.setdefault(row, {rows: row})[f"n = {n}"] = figure
+    table = pd.DataFrame(by_row.values())
+    columns = {column: term_column(TERMS[statistic], column) for column in table.columns[1:]}
+    show_table(table, name, columns=columns)
 
 
 def extend_grid(analysis: Analysis) -> None:

@@ -28,15 +28,20 @@ def spell(number: float) -> str:
     return str(float(number)).removesuffix(".0")
 
 
-def adopt_url() -> None:
-    """Take the choices from a URL that is not our own writing: a deep link, or the Back button."""
+def adopt_url(page: str) -> None:
+    """Take the choices from a URL that is not our own writing: a deep link, or the Back button.
+
+    Only on arriving at a page: later, the browser's URL may lag behind quick clicks.
+    """
+    arrived = st.session_state.get("last_page") != page
+    st.session_state["last_page"] = page
     given = _in_url()
-    if given and given != st.session_state.get("url_as_written"):
+    if arrived and given and given != st.session_state.get("url_as_written"):
         st.session_state["choices"] = given
 
 
 def show_study_in_url(name: str) -> None:
-    # Every change is a step in the browser's history, so a cell that is there already stays.
+    # A cell that is there already stays, or the address would flicker until the picker is drawn.
     same_study = st.query_params.get("study") == name
     show_in_url((_in_url() if same_study else {}) | chosen() | {"study": name})
 

@@ -1,12 +1,12 @@
-"""Draw the charts of `hallu.charts` quickly.
+"""Draw a chart whose rows change with every click.
 
-Altair takes longer to build and validate a chart than a page has to answer a click, so a chart is
-built once for its rows and arguments, and left for Vega-Lite to validate.
+Altair takes longer to build a chart than a page has to answer, and so does the browser to lay one
+out. So the chart is built once, without rows, and afterwards only the rows are exchanged.
 """
 
-import copy
+import json
 from collections.abc import Callable, Hashable
-from typing import Any
+from functools import lru_cache
 
 import altair as alt
 import pandas as pd
@@ -22,19 +22,19 @@ def draw(
     key: str | None = None,
     on_click: Callable[[], None] | None = None,
 ) -> None:
-    """Show `build(rows, *arguments)`. `on_click` finds the selection under `key`."""
-    content = (build.__module__, build.__qualname__, rows.to_csv(), repr(arguments))
-    spec = _spec(content, lambda: build(rows, *arguments))
-    # Streamlit takes the data out of the specification that it is given.
-    st.vega_lite_chart(
-        spec=copy.deepcopy(spec), key=key, on_select=on_click or "ignore", width="stretch"
-    )
+    """Show `build(rows, *arguments)`, where `build` hands its `theme.Rows` to Altair unread.
+
+    `on_click` finds the chart's selection in the session state, under `key`.
+    """
+    spec = json.loads(_spec(build, arguments))
+    st.vega_lite_chart(rows, spec, key=key, on_select=on_click or "ignore", width="stretch")
 
 
-@st.cache_resource(max_entries=256, show_spinner=False)
-def _spec(
-    content: tuple[str, ...], _chart: Callable[[], alt.Chart | alt.LayerChart]
-) -> dict[str, Any]:
-    spec = _chart().to_dict(validate=False)
-    spec.pop("config", None)  # Altair's default size
-    return spec
+@lru_cache(maxsize=128)
+def _spec(build: Builder, arguments: tuple[Hashable, ...]) -> str:
+    # Checking against Vega-Lite's schema would add a second to a first visit.
+    spec = build(alt.NamedData("rows"), *arguments).to_dict(validate=False)
+    del spec["data"], spec["config"]  # the stand-in for the rows, and Altair's default size
+    # New rows may need wider axis labels.
+    spec["autosize"] = {"type": "fit", "contains": "padding", "resize": True}
+    return json.dumps(spec)

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from hallu.charts.grid import OUTCOMES
 from hallu.charts.theme import CLASS_NAMES
 from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
@@ -14,7 +15,6 @@ from hallu.ui.tables import show_table
 from hallu.workflows.grid import mistakes
 
 METRICS = ("accuracy", "f1", "auroc")
-COUNTS = ("true_positives", "false_negatives", "false_positives", "true_negatives")
 MISTAKE_COLUMNS = {
     "response_id": None,
     "response": st.column_config.TextColumn("Response", width="large"),
@@ -28,7 +28,7 @@ MISTAKE_COLUMNS = {
 def show_mistakes(study: StudyRecord, cell: CellKey, figures: pd.Series) -> None:
     with reporting():
         wrong = cached(mistakes, study, *cell)
-    tested = int(figures[list(COUNTS)].sum())
+    tested = sum(int(figures[count]) for count in OUTCOMES)
     scores = ", ".join(f"{TERMS[name].label} {findings.figure(figures[name])}" for name in METRICS)
     shell.lead(f"This cell gets {len(wrong):,} of {tested:,} test responses wrong.")
     hint = " The most confident mistakes come first. Tick one to read it." if len(wrong) else ""

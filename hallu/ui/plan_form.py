@@ -43,7 +43,7 @@ def plan_form(preset: str) -> Callable[[], Plan]:
         questions = _question_fields(base, field)
     with st.card("Sampling", icon=":material/tune:", height="content"):
         samples, sampling = _sampling_fields(base, field)
-        with st.expander("More"):
+        with st.expander("Instruction, seed and batches"):
             details = _detail_fields(base, field, on_server=on_server)
 
     def make_plan() -> Plan:

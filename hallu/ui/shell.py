@@ -6,23 +6,11 @@ import streamlit as st
 
 from hallu.ui import choices
 from hallu.ui.caching import statuses
+from hallu.ui.chrome import draw_chrome
 from hallu.ui.feedback import reporting
 from hallu.ui.navigation import PAGES, draw_navigation, page_button
 from hallu.ui.text import plain
 from hallu.workflows.status import MODEL_IDENTITY_CAVEAT, Status
-
-# Streamlit's own CSV lets text run as a formula, so tables offer ours instead. Its setting for
-# this would also switch off copying and the charts' image downloads.
-STYLE = """<style>
-button[aria-label^="Download as CSV"] { display: none; }
-</style>"""
-LOGO = (
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 112 32">'
-    '<circle cx="12" cy="17" r="10" fill="#2484c6"/>'
-    '<circle cx="24" cy="17" r="10" fill="#d9660b" fill-opacity="0.85"/>'
-    '<text x="41" y="26" font-family="sans-serif" font-size="25" font-weight="700" '
-    'fill="#7a6ae0">hallu</text></svg>'
-)
 
 
 @overload
@@ -41,15 +29,12 @@ def setup(title: str, *, opens_on: str | None = None, needs_study: bool = True) 
         opens_on: The study to show until the user has chosen one.
         needs_study: Whether an empty workspace ends the page, with buttons to fill it.
     """
-    page = PAGES[title]
-    st.set_page_config(f"{title} · hallu", f":material/{page.icon}:", "wide", 240)
-    st.html(STYLE)
-    st.logo(LOGO, size="large")
-    choices.adopt_url()
+    draw_chrome(title)
+    choices.adopt_url(title)
     picker = st.sidebar.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.title(title, anchor=False, width="content")
-        st.caption(page.question)
+        st.caption(PAGES[title].question)
     status = None
     with reporting():
         known = {status.study.name: status for status in statuses()}

@@ -25,19 +25,21 @@ def show_table(
     Args:
         name: Unique on the page. The download, of all rows, is `<name>.csv`.
         columns: More `st.column_config` entries. None hides a column, but not from the download.
-        selectable: Let the user click a row, and return its position in `rows`.
+        selectable: Let the user click a row, and return its position in `rows`. The
+            selection ends when `name` or the rows' index changes.
     """
     known = {column: term_column(TERMS[column]) for column in rows.columns if column in TERMS}
     table = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         download_csv(rows, name)
         start = _first_row(len(rows), name)
+    shown = rows.iloc[start : start + ROWS_PER_PAGE]
     event = table.dataframe(
-        rows.iloc[start : start + ROWS_PER_PAGE],
+        shown,
         hide_index=True,
         column_config=known | dict(columns or {}),
         # A selection is a position, so it must not outlive the rows that it was made in.
-        key=f"table_{name}_{start}_{hash(tuple(rows.index[start : start + ROWS_PER_PAGE]))}",
+        key=f"table_{name}_{hash(tuple(shown.index))}" if selectable else None,
         on_select="rerun" if selectable else "ignore",
         selection_mode="single-row",
         row_height=row_height,

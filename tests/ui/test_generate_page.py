@@ -98,6 +98,7 @@ def test_a_fresh_page_finds_the_running_job_and_its_latest_responses(empty, db, 
             responses.append(tx, study.id, rows, source="generated", label_origin="model identity")
         page = open_page("Generate")
         assert list(page.dataframe[0].value["Response"]) == ["Second.", "First."]
+        page.toggle[0].set_value(True).run()
         page.text_input(key="new_name").set_value("live").run()
         assert page.button(key="start").disabled
 

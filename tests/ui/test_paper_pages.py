@@ -1,9 +1,7 @@
-import json
-
 import pandas as pd
 import pytest
 
-from hallu.charts.distributions import boxplots, stars
+from hallu.charts.distributions import box_rows, stars
 from hallu.ui.analysis import PUBLISHED
 from hallu.ui.findings import spread_finding
 from hallu.workflows.grid import published_figures, selection
@@ -82,8 +80,7 @@ def test_any_r_and_p_can_be_added(bundled, open_page, launched):
 
 def test_boxes_take_each_class_from_its_own_columns(cells):
     row = cells.loc[[(8, 3, 2)]].reset_index()
-    datasets = json.loads(boxplots(row).to_json())["datasets"].values()
-    boxes = {box["class"]: box for rows in datasets for box in rows if "class" in box}
+    boxes = box_rows(row).set_index("class").to_dict("index")
     assert boxes["genuine"]["q3"] == row.loc[0, "q3_genuine"]
     assert boxes["hallucinated"]["median"] == row.loc[0, "median_hallucinated"]
 
