@@ -88,6 +88,6 @@ for statistic in STATISTICS:
 every_cell = st.expander("Every cell", icon=":material/table:", key="all", on_change="rerun")
 if every_cell.open:
     with every_cell:
-        parts = [column for column in analysis.cells if column.startswith(("q1", "q3", "whisker"))]
+        parts = analysis.cells.filter(regex="^(q1|q3|whisker)_").columns
         show_table(analysis.cells[[*ALL_CELLS, *parts]], "distributions")
 extend_grid(analysis)

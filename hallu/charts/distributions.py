@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import CLASS_COLOURS, NEUTRAL, Rows, class_colour, setting_axis
+from hallu.charts.theme import CLASS_COLOURS, NEUTRAL, Rows, class_colour, layered, setting_axis
 
 BOX_PARTS = ("whisker_low", "q1", "median", "q3", "whisker_high")
 STARS = {0.01: "***", 0.05: "**", 0.1: "*"}
@@ -49,7 +49,7 @@ def boxplots(boxes: Rows) -> alt.LayerChart:
         .encode(y=alt.value(8), text="stars:N")
     )
     layers = [quartiles, whiskers, medians, significance]
-    return alt.LayerChart(boxes, layers, height=HEIGHT)
+    return layered(boxes, layers, height=HEIGHT)
 
 
 def densities(curves: Rows) -> alt.LayerChart:
@@ -64,4 +64,4 @@ def densities(curves: Rows) -> alt.LayerChart:
         y=alt.Y("density:Q", title="Density", stack=None, axis={"labels": False}),
         color=class_colour("label"),
     )
-    return alt.LayerChart(curves, [base.mark_area(opacity=0.25), base.mark_line()], height=HEIGHT)
+    return layered(curves, [base.mark_area(opacity=0.25), base.mark_line()], height=HEIGHT)

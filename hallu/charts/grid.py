@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import BAND_AXIS, CLASS_COLOURS, SETTING_TITLES, Rows, setting_axis
+from hallu.charts.theme import BAND_AXIS, CLASS_COLOURS, SETTING_TITLES, Rows, layered, setting_axis
 
 SELECTION = "cell"
 # Opaque and light to dark, so that a number's ink can be chosen without knowing the page's theme.
@@ -60,7 +60,7 @@ def heatmap(tiles: Rows, title: str, r_count: int) -> alt.LayerChart:
         filled=False, stroke=MARKER, strokeWidth=3, cornerRadius=3, aria=False
     )
     height = ROW_HEIGHT * max(r_count, 4) + AXIS_HEIGHT
-    return alt.LayerChart(tiles, [shaded, numbers, outline], height=height)
+    return layered(tiles, [shaded, numbers, outline], height=height)
 
 
 def outcome_rows(cell: pd.Series) -> pd.DataFrame:
@@ -88,7 +88,7 @@ def confusion_matrix(outcomes: Rows) -> alt.LayerChart:
         text=alt.Text("responses:Q", format=",d"), color=_ink()
     )
     names = base.mark_text(fontSize=12, dy=16, aria=False).encode(text="outcome:N", color=_ink())
-    return alt.LayerChart(outcomes, [shaded, numbers, names], height=7 * ROW_HEIGHT + AXIS_HEIGHT)
+    return layered(outcomes, [shaded, numbers, names], height=7 * ROW_HEIGHT + AXIS_HEIGHT)
 
 
 def lines(cells: Rows, x: str, series: str, column: str, title: str) -> alt.LayerChart:
@@ -109,7 +109,7 @@ def lines(cells: Rows, x: str, series: str, column: str, title: str) -> alt.Laye
     points = base.mark_circle(size=40).encode(
         tooltip=["r:O", "n:O", alt.Tooltip(f"{column}:Q", title=title, format=",.4~r")]
     )
-    return alt.LayerChart(cells, [base.mark_line(), points.add_params(singled)], height=320)
+    return layered(cells, [base.mark_line(), points.add_params(singled)], height=320)
 
 
 def _shade() -> alt.Color:

@@ -40,3 +40,11 @@ def setting_axis(field: str) -> alt.X:
     import altair as alt
 
     return alt.X(f"{field}:O", title=SETTING_TITLES[field], axis=BAND_AXIS)
+
+
+def layered(rows: Rows, layers: list[alt.Chart], *, height: int) -> alt.LayerChart:
+    """Layers that all draw from the same rows."""
+    import altair as alt
+
+    chart: alt.LayerChart = alt.LayerChart(layer=layers, height=height).properties(data=rows)
+    return chart

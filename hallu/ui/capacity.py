@@ -75,9 +75,11 @@ def run_probe(plan_json: str) -> Report:
     return {"device": None, "footprints": [], "faults": [f"Could not size the models: {cause}"]}
 
 
-@st.cache_resource(
-    ttl=REMEMBERED_SECONDS, max_entries=4, on_release=Future.cancel, show_spinner=False
-)
+def _abandon(pending: Future[Report]) -> None:
+    pending.cancel()
+
+
+@st.cache_resource(ttl=REMEMBERED_SECONDS, max_entries=4, on_release=_abandon, show_spinner=False)
 def _ask(plan_json: str) -> Future[Report]:
     return _probes.submit(run_probe, plan_json)
 

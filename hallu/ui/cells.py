@@ -1,5 +1,7 @@
 """The picker for a cell (r, n, p) of the paper's grid."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from hallu.charts.theme import SETTING_TITLES
@@ -18,7 +20,11 @@ def pick_cell(study: StudyRecord) -> CellKey:
         # An analysis that began a moment ago has discarded the grid.
         st.rerun()
     default = found.default_cell._asdict()
-    values = {"r": found.r_values, "n": found.n_values, "p": found.p_values}
+    values: dict[str, Sequence[float]] = {
+        "r": found.r_values,
+        "n": found.n_values,
+        "p": found.p_values,
+    }
     picked = {}
     with st.container(horizontal=True, gap="medium"):
         for axis, label in SETTING_TITLES.items():

@@ -194,6 +194,9 @@ def _detail_fields(base: Plan, field: Field, *, on_server: bool) -> dict[str, An
         )
     else:
         details["quantization"] = third.selectbox(
-            "Weights", get_args(Quantization), format_func=QUANTIZATIONS.get, **field("weights")
+            "Weights",
+            get_args(Quantization),
+            format_func=QUANTIZATIONS.__getitem__,
+            **field("weights"),
         )
     return details

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from hallu.ui.glossary import TERMS, Term
 
@@ -45,7 +46,7 @@ def show_table(
         row_height=row_height,
         placeholder="",
     )
-    picked = event.selection.rows if selectable else []
+    picked = [] if isinstance(event, DeltaGenerator) else event.selection.rows
     return start + picked[0] if picked else None
 
 
