@@ -83,7 +83,10 @@ def extend_grid(analysis: Analysis) -> None:
     """Let the user add an r or a p, and watch the job that computes the new cells."""
     status, job = analysis.status, analysis.status.job
     with st.expander("Add an r or a p to the grid", icon=":material/add:"):
-        st.caption("Only the new cells are computed. They stay in the study's grid.")
+        st.caption(
+            "Only the new cells are computed, and they stay in the grid. A bundled study comes "
+            "without its embeddings, so it computes those first."
+        )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             r = st.number_input("r", 1, value=None, help=TERMS["r"].help, width=160)
             p = st.number_input("p", 0.0, None, None, 0.5, "%g", help=TERMS["p"].help, width=160)

@@ -41,7 +41,7 @@ def next_steps(status: Status) -> list[Visit | Run]:
     if not (counts.hallucinated and counts.genuine):
         return [Visit("Review", "Label responses"), Visit("Data", "Import labelled responses")]
     if status.state("grid") != "current":
-        in_hand = job and job.state != "done"
+        in_hand = job and (job.active or (job.command == "analyze" and job.state != "done"))
         return [] if in_hand else [Run("analyze", "Analyse it")]
     paper, check = Visit("Grid", "See the paper's grid"), Visit("Check", "Check a response")
     steps = [paper, check] if counts.labels_name_the_model else [check, paper]

@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -67,6 +69,20 @@ def test_the_papers_figures_are_marked_as_the_papers(bundled, open_page):
 
     page.button_group(key="metric").set_value("auroc").run()
     assert any("publishes no AUROC" in caption.value for caption in page.caption)
+
+
+@pytest.mark.parametrize("title", ["Distributions", "Grid"])
+def test_a_cell_of_constant_distances_says_so_and_shows_no_nan(bundled, db, open_page, title):
+    with db.write() as tx:
+        tx.run("DELETE FROM densities WHERE n = 3")
+        tx.run(
+            "UPDATE cells SET kl = NULL, wilcoxon_p = NULL, accuracy = NULL, f1 = NULL, "
+            "auroc = NULL WHERE n = 3"
+        )
+    page = open_page(title, **CELL)
+    assert any("constant" in alert.value for alert in [*page.info, *page.error])
+    shown = " ".join(text.value for text in [*page.caption, *page.subheader, *page.markdown])
+    assert not re.search(r"\bnan\b|<NA>", shown)
 
 
 def test_any_r_and_p_can_be_added(bundled, open_page, launched):
