@@ -60,7 +60,7 @@ with densities:
         draw(charts.densities, cached(density_curves, study, *cell))
     st.caption(
         f"KL divergence {findings.figure(figures['kl'], '.4f')}, "
-        f"median difference {figures['median_difference']:,.3f}."
+        f"median difference {figures['median_difference']:,.5g}."
     )
 st.info(permutation_finding(analysis.selection), icon=":material/shuffle:")
 

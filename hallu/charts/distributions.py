@@ -3,7 +3,15 @@
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import CLASS_COLOURS, NEUTRAL, Rows, class_colour, layered, setting_axis
+from hallu.charts.theme import (
+    CLASS_COLOURS,
+    NEUTRAL,
+    WIDE_RANGE_AXIS,
+    Rows,
+    class_colour,
+    layered,
+    setting_axis,
+)
 
 BOX_PARTS = ("whisker_low", "q1", "median", "q3", "whisker_high")
 STARS = {0.01: "***", 0.05: "**", 0.1: "*"}
@@ -35,7 +43,12 @@ def boxplots(boxes: Rows) -> alt.LayerChart:
         color=class_colour(),
     )
     quartiles = paired.mark_bar(cornerRadius=2).encode(
-        y=alt.Y("q1:Q", title="Distance within a class", scale={"zero": False, "padding": 14}),
+        y=alt.Y(
+            "q1:Q",
+            title="Distance within a class",
+            scale={"zero": False, "padding": 14},
+            axis=WIDE_RANGE_AXIS,
+        ),
         y2="q3:Q",
         tooltip=["class:N", "n:O", *(alt.Tooltip(f"{p}:Q", format=",.5~r") for p in BOX_PARTS)],
     )
@@ -59,7 +72,7 @@ def densities(curves: Rows) -> alt.LayerChart:
             "distance:Q",
             title="Distance within a class",
             scale={"nice": False, "zero": False},
-            axis={"grid": False, "tickCount": 5},
+            axis=WIDE_RANGE_AXIS | {"grid": False, "tickCount": 5},
         ),
         y=alt.Y("density:Q", title="Density", stack=None, axis={"labels": False}),
         color=class_colour("label"),

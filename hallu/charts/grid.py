@@ -5,7 +5,15 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import BAND_AXIS, CLASS_COLOURS, SETTING_TITLES, Rows, layered, setting_axis
+from hallu.charts.theme import (
+    BAND_AXIS,
+    CLASS_COLOURS,
+    SETTING_TITLES,
+    WIDE_RANGE_AXIS,
+    Rows,
+    layered,
+    setting_axis,
+)
 
 SELECTION = "cell"
 # Opaque and light to dark, so that a number's ink can be chosen without knowing the page's theme.
@@ -98,12 +106,11 @@ def lines(cells: Rows, x: str, series: str, column: str, title: str) -> alt.Laye
     """
     # Without viridis's ends: each vanishes on one of the two backgrounds.
     scale = alt.Scale(scheme=alt.SchemeParams("viridis", extent=[0.95, 0.15]))
-    legend = alt.Legend(orient="top", titleOrient="left", titleAnchor="middle", columnPadding=8)
     singled = alt.selection_point("line", fields=[series], bind="legend")
     base = alt.Chart().encode(
         x=setting_axis(x),
-        y=alt.Y(f"{column}:Q", title=title, scale={"zero": False}),
-        color=alt.Color(f"{series}:O", scale=scale, legend=legend),
+        y=alt.Y(f"{column}:Q", title=title, scale={"zero": False}, axis=WIDE_RANGE_AXIS),
+        color=alt.Color(f"{series}:O", scale=scale),
         opacity=alt.condition(singled, alt.value(1), alt.value(0.12)),
     )
     points = base.mark_circle(size=40).encode(

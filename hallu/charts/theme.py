@@ -25,6 +25,10 @@ CLASS_NAMES = {1: "hallucinated", 0: "genuine"}
 CLASS_COLOURS = {"hallucinated": HALLUCINATED, "genuine": GENUINE}
 SETTING_TITLES = {"r": "Training responses, r", "n": "Keywords, n", "p": "Norm, p"}
 BAND_AXIS: dict[str, Any] = {"labelAngle": 0, "labelFlush": False}
+# Distances have ten digits and more once p is below 0.5.
+WIDE_RANGE_AXIS: dict[str, Any] = {
+    "labelExpr": "abs(datum.value) < 1e6 ? datum.label : format(datum.value, '.2~e')"
+}
 
 
 def class_colour(field: str = "class") -> alt.Color:
