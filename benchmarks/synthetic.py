@@ -30,7 +30,7 @@ def synthetic_vectors(
     latent = (0.5 * centres + rng.normal(size=shape)) * spread[:, None]
     basis = rng.normal(size=(LATENT_WIDTH, width)) / np.sqrt(LATENT_WIDTH)
     noise = rng.standard_normal((len(labels), width), np.float32)
-    return (0.2 * (latent @ basis) + 0.1 * noise).astype(np.float32)
+    return np.asarray(0.2 * (latent @ basis) + 0.1 * noise, np.float32)
 
 
 def synthetic_study(

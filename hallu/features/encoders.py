@@ -148,6 +148,6 @@ def _once(kind: type[E], name: str, *options: Any) -> E:
     with _loading:
         if key not in _loaded:
             progress.report(f"Loading {name}")
-            _loaded[key] = kind(name, *options)  # type: ignore[call-arg]
+            _loaded[key] = kind(name, *options)
         encoder: E = _loaded[key]
     return encoder

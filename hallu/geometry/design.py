@@ -61,7 +61,7 @@ class Design:
         labels = responses["label"].to_numpy(np.int64)
         tested = (responses["split"] == "test").to_numpy()
         group = pd.Series(4 * questions + 2 * labels + tested)
-        samples = group.groupby(group).cumcount().to_numpy(np.int64)
+        samples = np.asarray(group.groupby(group).cumcount(), np.int64)
         order = np.lexsort((questions, samples))
         ordered = Rows(order, samples[order], questions[order], labels[order])
         return cls(ordered.where(~tested[order]), ordered.where(tested[order]))

@@ -9,9 +9,9 @@ import math
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from hallu.geometry.arrays import Doubles, Singles
+from hallu.geometry.compiling import compiled
 from hallu.geometry.mixture import Mixture
 
 # Lengths in bandwidths.
@@ -25,7 +25,8 @@ NEGLIGIBLE_NATS = 14.0
 # A smaller spread, relative to the mean, is the rounding of float32 distances.
 MIN_RELATIVE_SPREAD = 1e-5
 
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+# Enough for sums to vectorise. Full fast math would assume away the NaN that marks a corner.
+REORDER_SUMS = {"reassoc", "contract"}
 
 
 class Kde:
@@ -65,7 +66,7 @@ class Kde:
         return means - math.log(bandwidth * math.sqrt(2 * math.pi))
 
 
-@compiled
+@compiled(fastmath=REORDER_SUMS)
 def _mean_and_spread(values: Singles) -> tuple[float, float]:
     total = 0.0
     for i in range(len(values)):
@@ -77,7 +78,7 @@ def _mean_and_spread(values: Singles) -> tuple[float, float]:
     return mean, math.sqrt(squares / (len(values) - 1))
 
 
-@compiled
+@compiled(fastmath=REORDER_SUMS)
 def _compress(ascending: Singles, width: float) -> tuple[Doubles, Doubles]:
     """Two-point Gauss quadrature of each bin. A bin of one or two distinct values is exact."""
     capacity = min(len(ascending), int((ascending[-1] - ascending[0]) / width) + 2) * 2
@@ -110,7 +111,7 @@ def _compress(ascending: Singles, width: float) -> tuple[Doubles, Doubles]:
     return points[:used], weights[:used]
 
 
-@compiled
+@compiled(fastmath=REORDER_SUMS)
 def _log_sum(at: float, points: Doubles, log_weights: Doubles) -> tuple[float, float]:
     """The log of the weighted sum of unit Gaussians, and its slope."""
     nearest = min(int(np.searchsorted(points, at)), len(points) - 1)
@@ -132,7 +133,7 @@ def _log_sum(at: float, points: Doubles, log_weights: Doubles) -> tuple[float, f
     return base + math.log(total), slope / total
 
 
-@compiled
+@compiled(fastmath=REORDER_SUMS)
 def _tabulate(points: Doubles, log_weights: Doubles) -> Doubles:
     """A cubic Hermite polynomial for each step, or NaN where none would do."""
     table = np.empty((int((points[-1] + TABLE_MARGIN) / TABLE_STEP), 4))
@@ -149,7 +150,7 @@ def _tabulate(points: Doubles, log_weights: Doubles) -> Doubles:
     return table
 
 
-@compiled
+@compiled(fastmath=REORDER_SUMS)
 def _row_means(
     distances: Singles,
     columns: int,

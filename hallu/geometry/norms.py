@@ -4,20 +4,19 @@ Results go to a flat array: a full matrix by rows or, with `triangle`, only the 
 """
 
 import numpy as np
-from numba import njit
 
 from hallu.geometry.arrays import Singles
+from hallu.geometry.compiling import compiled
 
 f32 = np.float32
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
-@compiled
+@compiled(fastmath=True)
 def _place(i: int, j: int, columns: int, triangle: bool) -> int:
     return (i * (i - 1) // 2 if triangle else i * columns) + j
 
 
-@compiled
+@compiled(fastmath=True)
 def three_norms(
     a: Singles, b: Singles, start: int, stop: int, triangle: bool, out: Singles
 ) -> None:
@@ -48,7 +47,7 @@ def three_norms(
             out[2, place] = np.sqrt(squares + back_squares)
 
 
-@compiled
+@compiled(fastmath=True)
 def _power(x: np.float32, p: np.float32) -> np.float32:
     """x ** p for x in (0, 1], in plain arithmetic: a call to the C library would not vectorise."""
     bits = f32(x).view(np.int32)
@@ -68,7 +67,7 @@ def _power(x: np.float32, p: np.float32) -> np.float32:
     return power
 
 
-@compiled
+@compiled(fastmath=True)
 def any_norm(
     a: Singles, b: Singles, start: int, stop: int, triangle: bool, p: float, out: Singles
 ) -> None:
@@ -90,7 +89,7 @@ def any_norm(
             out[_place(i, j, len(b), triangle)] = largest * np.float64(total) ** (1 / p)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled()
 def power_mean(
     a: Singles, b: Singles, start: int, stop: int, triangle: bool, p: float, out: Singles
 ) -> None:

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from hallu.geometry.arrays import Doubles, Singles
+from hallu.geometry.compiling import compiled
 
 KL_BINS = 100
 KL_PSEUDOCOUNT = 0.5
@@ -64,7 +64,7 @@ def _quantile(ascending: Singles, share: float) -> float:
     return below + (above - below) * (place % 1)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _wins_and_ties(first: Singles, second: Singles) -> tuple[float, float]:
     """Mann and Whitney's U, and the sum of t³ − t over runs of t equal values, by one merge."""
     wins = ties = 0.0

@@ -108,7 +108,7 @@ def _complete_grid(inputs: Inputs, *, from_scratch: bool) -> None:
     for [n] in progress.in_batches("Measuring distances and training", N_VALUES, 1):
         # A light export comes with cells and without distances.
         unmeasured = [p for p in inputs.ps if (n, p) not in measured]
-        if unmeasured or list(inputs.missing(n, done)):
+        if unmeasured or any(inputs.missing(n, done)):
             batch.append(_compute(inputs, n, done, unmeasured))
         if batch and (n % N_PER_COMMIT == 0 or n == N_VALUES[-1]):
             _save(inputs, batch)

@@ -71,7 +71,7 @@ def _best_of_grid(cells: pd.DataFrame, predictions: pd.DataFrame, seed: int) -> 
     accuracies = cells["accuracy"].dropna()
     if accuracies.empty:
         return {}
-    r, n, p = accuracies.index[accuracies.argmax()]
+    r, n, p = accuracies.index[int(accuracies.argmax())]
     luck = selection.best_by_luck(predictions, seed)
     return {
         "tested_cells": len(accuracies),

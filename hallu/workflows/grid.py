@@ -1,5 +1,6 @@
 """Reading an analysis. Pages call these, so nothing here loads a model or a compiled kernel."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -212,7 +213,7 @@ def cell_key(found: Summary, r: int | None, n: int | None, p: float | None) -> C
     key = CellKey(
         default.r if r is None else r, default.n if n is None else n, default.p if p is None else p
     )
-    axes = (found.r_values, found.n_values, found.p_values)
+    axes: tuple[Sequence[float], ...] = (found.r_values, found.n_values, found.p_values)
     for name, value, axis in zip(key._fields, key, axes, strict=True):
         if value not in axis:
             add = "" if name == "n" else f", or add it with `hallu analyze --add-{name}`"
@@ -235,8 +236,10 @@ def _summary(tx: Transaction, study: StudyRecord) -> Summary | None:
     result = results.load(tx, study.id, "grid")
     if result is None:
         return None
-    cell = stored.chosen_cell(tx, study.id) or CellKey(*result.body["default_cell"])
-    return Summary(**result.body | {"default_cell": cell, "current": result.current})
+    fields = dict(result.body)
+    largest = CellKey(*fields.pop("default_cell"))
+    cell = stored.chosen_cell(tx, study.id) or largest
+    return Summary(**fields, default_cell=cell, current=result.current)
 
 
 def _responses(count: int) -> str:
