@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import torch
 import transformers
 from huggingface_hub import errors as hub_errors
-from huggingface_hub import try_to_load_from_cache
 from transformers.pytorch_utils import Conv1D
 
 from hallu import progress
@@ -63,12 +62,6 @@ def pack_for_cpu(model: Any) -> None:
 
 def _packed_linear(weight: Any, bias: Any, inputs: Any) -> Any:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
-
-
-def revision(name: str) -> str | None:
-    """The commit of a downloaded model. A local folder has none."""
-    config = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
-    return Path(config).parent.name if isinstance(config, str) else None
 
 
 @contextmanager

@@ -74,6 +74,32 @@ class Study(Checker):
         assert found is not None
         return found.table
 
+    def score(self, *, using: Study | None = None) -> pd.DataFrame:
+        """Every response ranked by risk, the riskiest first.
+
+        The detector is this study's, or that of `using`. Without one, the evidence alone decides.
+        """
+        from hallu.workflows.status import status
+        from hallu.workflows.triage import ranked
+
+        if using or status(self._record).state("scores") != "current":
+            from hallu.workflows.scoring import score
+
+            score(self._record, using=using._record if using else None)
+        return ranked(self._record)
+
+    def label(self, response_id: int, label: int) -> None:
+        """Set a response's label: 1 is hallucinated, 0 genuine. The one it replaces is kept."""
+        from hallu.workflows.review import set_label
+
+        set_label(self._record, response_id, label)
+
+    def report(self, path: str | Path, *, as_is: bool = False) -> None:
+        """Write one HTML file that opens offline. Unless `as_is`, first fit, score and audit."""
+        from hallu.workflows.report import write_report
+
+        write_report(self._record, Path(path), as_is=as_is)
+
     def export(self, path: str | Path, *, vectors: bool = False) -> None:
         """Write the study to one file; with `vectors`, its embeddings and distances too."""
         from hallu.workflows.transfer import export

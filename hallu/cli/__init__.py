@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hallu.cli import data, detection, generation, paper, workspace
+from hallu.cli import data, detection, generation, paper, triage, workspace
 from hallu.cli.output import say, showing_progress
 from hallu.errors import HalluError
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (workspace, data, generation, paper, detection):
+for group in (workspace, data, generation, paper, detection, triage):
     app.add_typer(group.commands)
 
 

@@ -15,14 +15,13 @@ from hallu.detectors.consistency import Consistency
 from hallu.detectors.fisher import Fisher
 from hallu.detectors.folds import FOLDS, known_folds, unseen_folds, whole_questions
 from hallu.detectors.grounding import Grounding
-from hallu.detectors.protocol import Case, Evidence, Ints, Labelled, Reading
+from hallu.detectors.protocol import MIN_PER_CLASS, Case, Evidence, Ints, Labelled, Reading
 from hallu.detectors.stack import Stack
 from hallu.detectors.text import Text
 from hallu.errors import HalluError
 from hallu.features.sentences import word_count
 from hallu.features.toolkit import Toolkit
 
-MIN_PER_CLASS = 5
 ROWS_FOR_ANY_MIX = 150
 # Entailment costs about as much per response as this many words of it do. The budget comes to
 # some 2,000 one-line answers, or 550 of 150 words.
@@ -78,8 +77,11 @@ def all_signals(readings: Sequence[Reading | None]) -> dict[str, float]:
 
 
 class Combined:
-    def __init__(self, tools: Toolkit) -> None:
+    """Without `neighbours`, labelled responses to the same question are not read."""
+
+    def __init__(self, tools: Toolkit, *, neighbours: bool = True) -> None:
         self._tools = tools
+        self._neighbours = neighbours
         self._text, self._fisher = Text(tools), Fisher(tools)
         self._label_free = {"consistency": Consistency(tools), "grounding": Grounding(tools)}
         self.stacks: list[Stack] = []
@@ -94,7 +96,7 @@ class Combined:
             )
         seed = self._tools.settings.seed
         self._text.fit(training)
-        self._fisher.fit(training)
+        self._fisher.fit(training if self._neighbours else training.take(np.arange(0)))
         evidence = self._held_out_evidence(training)
         few_questions = len(np.unique(training.groups)) < FOLDS
         groups = np.arange(len(training)) if few_questions else training.groups
@@ -130,16 +132,16 @@ class Combined:
     def stack_for(self, evidence: Sequence[Evidence]) -> Stack:
         """The stack that uses the strongest, and then the most, of the evidence at hand."""
         usable = [stack for stack in self.stacks if set(stack.evidence) <= set(evidence)]
-        return max(usable, key=lambda s: (_strength(s.evidence), len(s.evidence), len(s.labels)))
+        return max(usable, key=_rank)
 
-    def held_out_scores(self) -> dict[int, float]:
-        """Just after fitting: each training row's log-odds from models that had not seen its label."""
-        by_stack = {
-            id(stack): dict(zip(rows.tolist(), stack.held_out, strict=True))
-            for stack, rows in zip(self.stacks, self.stack_rows, strict=True)
+    def held_out_scores(self) -> dict[int, tuple[int, float]]:
+        """Just after fitting: each training row's best stack, and its log-odds from other folds."""
+        weakest_first = sorted(range(len(self.stacks)), key=lambda i: _rank(self.stacks[i]))
+        return {
+            int(row): (index, score)
+            for index in weakest_first
+            for row, score in zip(self.stack_rows[index], self.stacks[index].held_out, strict=True)
         }
-        ranked = sorted(self.stacks, key=lambda s: (_strength(s.evidence), len(s.evidence)))
-        return {row: score for stack in ranked for row, score in by_stack[id(stack)].items()}
 
     def to_json(self) -> dict[str, Any]:
         return {"text": self._text.to_json(), "stacks": [asdict(stack) for stack in self.stacks]}
@@ -157,8 +159,10 @@ class Combined:
         rows = affordable(training, self._tools.settings.seed)
         cases = training.take(rows).cases
         columns = [detector.read(cases) for detector in self._label_free.values()]
+        if self._neighbours:
+            columns.append(self._fisher.read_held_out(rows))
         evidence: list[dict[str, float]] = [{} for _ in training.cases]
-        for row, *readings in zip(rows, self._fisher.read_held_out(rows), *columns, strict=True):
+        for row, *readings in zip(rows, *columns, strict=True):
             evidence[row] = all_signals(readings)
         return evidence
 
@@ -192,6 +196,10 @@ class Combined:
 
 def _strength(evidence: Sequence[Evidence]) -> int:
     return max((_STRENGTH[kind] for kind in evidence), default=0)
+
+
+def _rank(stack: Stack) -> tuple[int, int, int]:
+    return _strength(stack.evidence), len(stack.evidence), len(stack.labels)
 
 
 def _trainable_mixes(

@@ -15,6 +15,9 @@ Evidence = Literal["question", "labelled", "samples", "reference", "context"]
 Topic = tuple[str, str]
 
 MAX_SAMPLES = 10
+MIN_PER_CLASS = 5
+# Every fold must leave enough to fit on.
+MIN_AUDITED_PER_CLASS = 2 * MIN_PER_CLASS
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,26 @@ from dataclasses import dataclass
 MAX_WORDS = 60
 
 # A stop after an initial or a common abbreviation does not end a sentence.
-_ABBREVIATIONS = ["Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt", "Jr", "Sr", "Inc", "Ltd", "Co", "vs", "approx", "Gen", "Sen", "Rev", "ca"]
+_ABBREVIATIONS = [
+    "Mr",
+    "Mrs",
+    "Ms",
+    "Dr",
+    "Prof",
+    "St",
+    "Mt",
+    "Jr",
+    "Sr",
+    "Inc",
+    "Ltd",
+    "Co",
+    "vs",
+    "approx",
+    "Gen",
+    "Sen",
+    "Rev",
+    "ca",
+]
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{word})" for word in ("[A-Za-z]", *_ABBREVIATIONS))
 _END = re.compile(
     rf"(?:{_NOT_ABBREVIATED}\.(?!\s+\d+\s*,|(?<=No\.)\s+\d)|[!?])[\"”’)\]]*(?=\s)|[。！？]|\n"

@@ -13,6 +13,7 @@ from hallu import models
 from hallu.errors import HalluError
 from hallu.generation import kv_cache
 from hallu.generation.plan import Completion, Quantization, Request, Sampling
+from hallu.revisions import revision
 
 
 def uses_nf4(quantization: Quantization, device: str) -> bool:
@@ -56,7 +57,7 @@ class LocalModel:
                 f"beside {sampling.max_new_tokens:,} new tokens. Ask for fewer."
             )
         self.provenance: dict[str, object] = {
-            "revision": models.revision(name),
+            "revision": revision(name),
             "device": self._device,
             "weights": "nf4" if nf4 else str(dtype).removeprefix("torch."),
             "chat_template": bool(self._tokenizer.chat_template),

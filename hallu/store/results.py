@@ -40,6 +40,11 @@ def discard(tx: Transaction, study_id: int, kind: Kind) -> None:
     tx.run("DELETE FROM results WHERE study_id = ? AND kind = ?", study_id, kind)
 
 
+def outdate(tx: Transaction, study_id: int, kind: Kind) -> None:
+    """Keep a result, but as out of date: something that it was computed from has changed."""
+    tx.run("UPDATE results SET fingerprint = '' WHERE study_id = ? AND kind = ?", study_id, kind)
+
+
 def load(tx: Transaction, study_id: int, kind: Kind) -> Result | None:
     query = "SELECT body, fingerprint FROM results WHERE study_id = ? AND kind = ?"
     for body, digest in tx.rows(query, study_id, kind):

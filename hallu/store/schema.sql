@@ -153,6 +153,21 @@ CREATE TABLE predictions (
     margin FLOAT NOT NULL
 );
 
+CREATE TABLE scores (
+    study_id INTEGER NOT NULL,
+    response_id INTEGER NOT NULL,
+    score DOUBLE,
+    probability DOUBLE,
+    verdict VARCHAR NOT NULL,
+    reason VARCHAR NOT NULL,
+    consistency DOUBLE,
+    grounding DOUBLE,
+    keywords VARCHAR[] NOT NULL,
+    nearest INTEGER[] NOT NULL,
+    x FLOAT,
+    y FLOAT
+);
+
 CREATE TABLE results (
     study_id INTEGER NOT NULL,
     kind VARCHAR NOT NULL,

@@ -74,5 +74,31 @@ TERMS = {
         "called hallucinated; further from 0 is more decided.",
     ),
     "score": Term("Score", "Higher means more likely hallucinated."),
+    "similarity": Term("Similarity", "Cosine of the sentence embeddings. 1 is the same.", "%.2f"),
+    "rate": Term("Rate", "Estimated share of hallucinated responses. Lower is better.", "percent"),
+    "low": Term("From", "Lower end of the 95% interval.", "percent"),
+    "high": Term("To", "Upper end of the 95% interval.", "percent"),
+    "hallucinated_share": Term(
+        "Hallucinated", "Share of its labels that are hallucinated. Lower is better.", "percent"
+    ),
+    "error_share": Term(
+        "Detector's errors",
+        "Share of its labelled responses whose score points the wrong way. Lower is better.",
+        "percent",
+    ),
+    "tightness": Term("Tightness", "Mean cosine between its responses. Higher is more alike."),
+    "tightness_genuine": Term(
+        "Tightness, genuine", "Mean cosine between its genuine responses. Higher is more alike."
+    ),
+    "tightness_hallucinated": Term(
+        "Tightness, hallucinated",
+        "Mean cosine between its hallucinated responses. Higher is more alike.",
+    ),
+    "z": Term(
+        "Lean",
+        "Log-odds between the classes, in standard errors. Above 0 leans hallucinated; further "
+        "from 0 separates better.",
+        "%.1f",
+    ),
     "probability": Term("Probability", "Calibrated chance of a hallucination.", "%.2f"),
 }

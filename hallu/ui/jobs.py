@@ -19,6 +19,7 @@ JOB_NAMES = {
     "generate": "Generation",
     "analyze": "Analysis",
     "fit": "Fitting",
+    "score": "Scoring",
     "audit": "The audit",
 }
 ENDINGS = {"interrupted": "was interrupted", "cancelled": "was cancelled", "failed": "failed"}
@@ -29,6 +30,7 @@ class Recipe(NamedTuple):
     button: str
     missing: str
     out_of_date: str
+    arguments: tuple[str, ...] = ()
 
 
 RECIPES: dict[Kind, Recipe] = {
@@ -65,7 +67,7 @@ def result_ready(status: Status, kind: Kind, recipe: Recipe | None = None) -> bo
     if in_hand:
         job_panel(status, key=kind)
     elif st.button(recipe.button, type="primary", icon=":material/play_arrow:", key=f"make_{kind}"):
-        start_job(status.study, recipe.command)
+        start_job(status.study, recipe.command, *recipe.arguments)
     return False
 
 

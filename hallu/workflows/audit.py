@@ -16,9 +16,9 @@ from hallu.audit.intervals import (
     interval,
     roc_points,
 )
-from hallu.detectors.combined import MIN_PER_CLASS, affordable
+from hallu.detectors.combined import affordable
 from hallu.detectors.paper import DEFAULT_CELL
-from hallu.detectors.protocol import Floats, Labelled
+from hallu.detectors.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Floats, Labelled
 from hallu.errors import HalluError
 from hallu.features.toolkit import Toolkit
 from hallu.jobs import tracking
@@ -29,8 +29,6 @@ from hallu.workflows.analyze import analyze
 from hallu.workflows.cases import StudyCases
 from hallu.workflows.status import status
 
-# Every fold must leave enough to fit on.
-MIN_AUDITED_PER_CLASS = 2 * MIN_PER_CLASS
 # Past this, embedding every response's keywords ten times would take most of the audit's time.
 MAX_ANALYSED_UNASKED = 3000
 MAX_MODELS = 20

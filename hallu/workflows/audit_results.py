@@ -1,7 +1,7 @@
 """Reading a stored audit. Pages call these, so nothing here loads a model."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import pandas as pd
 
@@ -25,20 +25,33 @@ class Audit:
     calibration: pd.DataFrame
     current: bool
 
+    @property
+    def protocols(self) -> list[str]:
+        """New questions first, as the harder test."""
+        return sorted(set(self.table["protocol"]), reverse=True)
+
+    def under(self, protocol: str) -> Self:
+        parts: dict[str, Any] = {
+            name: part[part["protocol"] == protocol]
+            for name, part in vars(self).items()
+            if isinstance(part, pd.DataFrame) and len(part)
+        }
+        return replace(self, **parts)
+
 
 def stored_audit(study: StudyRecord) -> Audit | None:
     with study.db.read() as tx:
         result = results.load(tx, study.id, "audit")
     if result is None:
         return None
-    body = result.body
+    body, chosen = result.body, grid.selection(study)
     roc = [(c["detector"], c["protocol"], *point) for c in body["roc"] for point in c["points"]]
     # Labels that only name a model give no probability of hallucination to calibrate.
     calibrated = {} if body["identity"] else body["calibration"]
     bins = [(protocol, *each) for protocol, found in calibrated.items() for each in found["bins"]]
     return Audit(
         findings(body),
-        paper_findings(grid.selection(study), body["cell"]),
+        paper_findings(chosen) if chosen else [_unchosen(*body["cell"])],
         _frame(body["rows"]),
         _frame(body["per_model"]).drop(columns=["kind", "beats_controls"], errors="ignore"),
         pd.DataFrame(roc, columns=["detector", "protocol", "false_alarms", "caught"]),
@@ -47,14 +60,15 @@ def stored_audit(study: StudyRecord) -> Audit | None:
     )
 
 
-def paper_findings(chosen: grid.Selection | None, audited_cell: list[float]) -> list[Finding]:
-    if chosen is None:
-        r, n, p = audited_cell
-        text = (
-            f"No cell has been chosen on training data, so the paper's method is audited at r = {r}, "
-            f"n = {n}, p = {p:g}. Analyse the study to choose one."
-        )
-        return [Finding("neutral", text)]
+def _unchosen(r: int, n: int, p: float) -> Finding:
+    return Finding(
+        "neutral",
+        f"No cell has been chosen on training data, so the paper's method is audited at r = {r}, "
+        f"n = {n}, p = {p:g}. Analyse the study to choose one.",
+    )
+
+
+def paper_findings(chosen: grid.Selection) -> list[Finding]:
     cell = f"Cross-validation inside the training data chose r = {chosen.r}, n = {chosen.n}, p = {chosen.p:g}"
     if chosen.test_accuracy is None:
         found = [Finding("neutral", f"{cell}. There are no test responses to score it on.")]

@@ -72,6 +72,10 @@ class StudyCases:
         scorable = np.array([case.scorable for case in self.cases], bool)
         return np.flatnonzero(self.rows["label"].notna().to_numpy() & scorable)
 
+    def reserved(self, ids: Ints) -> np.ndarray:
+        """True for rows that the user's own split marks as test. They never train."""
+        return (self.rows["split_given"] & (self.rows["split"] == "test")).to_numpy(bool)[ids]
+
     def representative(self, ids: Ints) -> np.ndarray:
         """False for labels that were asked for because they were hard, which would bias any figure."""
         return (self.rows["label_drawn"] != "chosen").to_numpy()[ids]

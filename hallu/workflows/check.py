@@ -118,9 +118,11 @@ def _check_batch(
         found = paper.check(study, texts, r=choices.r, n=choices.n, p=choices.p)
         return [verdicts.by_paper(v, identity=state.counts.labels_name_the_model) for v in found]
     if detector in ("evidence", *LABEL_FREE):
-        explained = _on_evidence_alone(study, detector, cases)
+        explained = on_evidence_alone(Toolkit(study, stored_from=STORED_FROM), cases, detector)
     else:
-        explained = _with_fitted(state, detector, cases, choices.error_rate)
+        explained = verdicts.by_fitted(load_fitted(study), cases, detector, choices.error_rate)
+        for one in explained:
+            one.warnings += [OUT_OF_DATE] * (state.state("fit") != "current")
     for one, text in zip(explained, texts, strict=True):
         one.warnings += filter(None, [cleaning.unsuited(study.settings, text)])
     if says := _papers_say(state, texts, choices):
@@ -135,8 +137,9 @@ def _check_batch(
     ]
 
 
-def _on_evidence_alone(study: StudyRecord, detector: str, cases: Sequence[Case]) -> list[Explained]:
-    tools = Toolkit(study, stored_from=STORED_FROM)
+def on_evidence_alone(
+    tools: Toolkit, cases: Sequence[Case], detector: str = "evidence"
+) -> list[Explained]:
     chosen: dict[str, Detector] = {
         name: kind(tools) for name, kind in LABEL_FREE.items() if detector in ("evidence", name)
     }
@@ -145,24 +148,6 @@ def _on_evidence_alone(study: StudyRecord, detector: str, cases: Sequence[Case])
         verdicts.without_labels(detector, case, {n: r for n, c in columns.items() if (r := c[row])})
         for row, case in enumerate(cases)
     ]
-
-
-def _with_fitted(
-    state: Status, detector: str, cases: Sequence[Case], error_rate: float
-) -> list[Explained]:
-    fitted = load_fitted(state.study)
-    fitted.tools.vectors([case.response for case in cases])
-    explained = []
-    for case, judgement in zip(cases, fitted.detector.read(cases), strict=True):
-        if judgement and detector == "combined":
-            one = verdicts.by_combined(fitted, case, judgement, error_rate)
-        elif judgement and detector in judgement.readings:
-            one = verdicts.without_labels(detector, case, {detector: judgement.readings[detector]})
-        else:
-            one = verdicts.unscorable(detector, case)
-        one.warnings += [OUT_OF_DATE] * (state.state("fit") != "current")
-        explained.append(one)
-    return explained
 
 
 def _papers_say(state: Status, texts: list[str], choices: Choices) -> list[paper.PaperVerdict]:

@@ -6,11 +6,12 @@ import numpy as np
 
 from hallu import progress
 from hallu.audit.intervals import Bootstrap, has_both_classes
-from hallu.detectors.combined import MIN_PER_CLASS, Combined, Judgement, affordable, evidence_of
-from hallu.detectors.protocol import Floats, Ints
+from hallu.detectors.combined import Combined, Judgement, affordable, evidence_of
+from hallu.detectors.protocol import MIN_PER_CLASS, Floats, Ints
 from hallu.detectors.stack import Stack
 from hallu.features.toolkit import Toolkit
 from hallu.jobs import tracking
+from hallu.revisions import feature_revisions
 from hallu.store import results
 from hallu.store.counts import counts
 from hallu.store.studies import StudyRecord
@@ -34,7 +35,7 @@ def _fit(study: StudyRecord) -> None:
     tools = Toolkit(study)
     ids = data.labelled_ids
     rows = data.rows.iloc[ids]
-    reserved = (rows["split_given"] & (rows["split"] == "test")).to_numpy()
+    reserved = data.reserved(ids)
     # In the review queue it is the draw, not the split, that makes a label fit for testing.
     tests = np.where(
         rows["label_drawn"].isna(), rows["split"] == "test", rows["label_drawn"] == "random"
@@ -63,6 +64,7 @@ def _fit(study: StudyRecord) -> None:
         body = {
             "version": SIGNALS_VERSION,
             "quality": quality,
+            "revisions": feature_revisions(study.settings),
             "identity": counts(tx, study.id).labels_name_the_model,
             "references_withheld": data.references_withheld,
             "usual_samples": int(np.median(sizes)) if sizes else 0,
@@ -72,7 +74,7 @@ def _fit(study: StudyRecord) -> None:
             "model": final.to_json(),
         }
         results.save(tx, study.id, "fit", data.fingerprint, body)
-        results.discard(tx, study.id, "scores")
+        results.outdate(tx, study.id, "scores")
 
 
 def _test(

@@ -21,7 +21,7 @@ STORED_FROM = 100
 
 @dataclass(frozen=True)
 class Fitted:
-    """`identity`: its labels only named a model. `held_out`: log-odds by training response id."""
+    """`identity`: its labels only named a model. `held_out`: (stack, log-odds) by response id."""
 
     tools: Toolkit
     detector: Combined
@@ -29,7 +29,7 @@ class Fitted:
     qualities: list[Quality]
     identity: bool
     usual_samples: int
-    held_out: dict[int, float]
+    held_out: dict[int, tuple[int, float]]
 
 
 def load_fitted(study: StudyRecord) -> Fitted:

@@ -14,6 +14,7 @@ from hallu.settings import Settings
 from hallu.store import archive, responses, studies
 from hallu.store.archive import Archive
 from hallu.store.database import Database
+from hallu.store.studies import StudyRecord
 from hallu.workflows import transfer
 
 
@@ -104,6 +105,15 @@ def read_for_checking(
         return records.for_checking(reading.from_frame(source), columns)
     table = reading.read_table(Path(source), list((columns or {}).values()))
     return records.for_checking(table, columns)
+
+
+def import_for_scoring(like: StudyRecord, name: str, path: Path) -> StudyRecord:
+    """A file as a new study with the settings of `like`, whose detector is to score it."""
+    with like.db.read() as tx:
+        if studies.find(like.db, tx, name):
+            raise HalluError(f"A study named {name!r} already exists. Choose another name.")
+    import_file(like.db, name, path, settings=like.settings)
+    return studies.get(like.db, name)
 
 
 def add_rows(

@@ -1,5 +1,6 @@
 """From scores to verdicts, with their grounds in plain sentences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -138,7 +139,22 @@ def without_labels(detector: str, case: Case, readings: dict[str, Reading]) -> E
     )
 
 
-def by_combined(fitted: Fitted, case: Case, judgement: Judgement, error_rate: float) -> Explained:
+def by_fitted(
+    fitted: Fitted, cases: Sequence[Case], detector: str, error_rate: float
+) -> list[Explained]:
+    """By the combined detector, or by one of its parts."""
+    fitted.tools.vectors([case.response for case in cases])
+    explained = []
+    for case, judgement in zip(cases, fitted.detector.read(cases), strict=True):
+        if judgement and detector == "combined":
+            explained.append(_by_combined(fitted, case, judgement, error_rate))
+        else:
+            found = judgement.readings.get(detector) if judgement else None
+            explained.append(without_labels(detector, case, {detector: found} if found else {}))
+    return explained
+
+
+def _by_combined(fitted: Fitted, case: Case, judgement: Judgement, error_rate: float) -> Explained:
     stack = judgement.stack
     verdict = stack.verdict(judgement.calibrated, error_rate)
     probability: float | None = float(expit(judgement.calibrated))
@@ -194,6 +210,19 @@ def by_combined(fitted: Fitted, case: Case, judgement: Judgement, error_rate: fl
         evidence=list(used),
         readings=judgement.readings,
         warnings=[*warnings, *filter(None, [fitted.landscape.warning(case)])],
+    )
+
+
+def by_other_folds(fitted: Fitted, response_id: int, error_rate: float) -> Explained:
+    """For a response that the detector was trained on, and would only repeat the label of."""
+    index, log_odds = fitted.held_out[response_id]
+    stack = fitted.detector.stacks[index]
+    return Explained(
+        "combined",
+        stack.verdict(log_odds, error_rate),
+        f"Scored from {describe_evidence(stack.evidence)}, by models that had not seen its label.",
+        log_odds,
+        None if fitted.identity else float(expit(log_odds)),
     )
 
 

@@ -1,0 +1,38 @@
+"""Would more labels help? The detector refitted on fewer and fewer, scored on new questions."""
+
+from typing import Any
+
+import numpy as np
+
+from hallu import progress
+from hallu.audit.intervals import Bootstrap, has_both_classes
+from hallu.detectors.combined import Combined, affordable
+from hallu.detectors.folds import splits, unseen_folds
+from hallu.detectors.protocol import MIN_PER_CLASS, Labelled, scores
+from hallu.features.toolkit import Toolkit
+
+SHARES = (0.125, 0.25, 0.5, 1.0)
+
+
+def learning_curve(tools: Toolkit, rows: Labelled, fair: np.ndarray) -> list[dict[str, Any]]:
+    """`labels` and AUROC with its interval, on the `fair` rows. Sizes too small to fit are left out."""
+    seed = tools.settings.seed
+    sample = affordable(rows, seed)
+    rows, fair = rows.take(sample), np.flatnonzero(fair[sample])
+    folds = list(splits(unseen_folds(rows.groups, seed)))
+    if not folds or not has_both_classes(rows.labels[fair], 2):
+        return []
+    bootstrap = Bootstrap.over_questions(rows.labels[fair], rows.groups[fair], seed)
+    lots = np.random.default_rng(seed).random(len(rows))
+    curve = []
+    for [share] in progress.in_batches("Drawing the learning curve", SHARES, 1):
+        parts = [(kept[lots[kept] < share], held) for kept, held in folds]
+        if all(has_both_classes(rows.labels[kept], MIN_PER_CLASS) for kept, _ in parts):
+            found = np.empty(len(rows))
+            for kept, held in parts:
+                detector = Combined(tools, neighbours=False).fit(rows.take(kept))
+                found[held] = scores(detector.read(rows.take(held).cases))
+            summary = bootstrap.summary(found[fair])
+            size = round(float(np.mean([len(kept) for kept, _ in parts])))
+            curve.append({"labels": size} | {k: v for k, v in summary.items() if "auroc" in k})
+    return curve

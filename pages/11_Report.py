@@ -1,0 +1,37 @@
+"""The report: what it will say, what it still lacks, and the file."""
+
+import re
+
+import streamlit as st
+
+from hallu.detectors.protocol import MIN_AUDITED_PER_CLASS
+from hallu.ui import jobs, scored, shell
+from hallu.ui.caching import cached
+from hallu.ui.feedback import reporting
+
+status = shell.setup("Report", opens_on="facts")
+study, counts = status.study, status.counts
+shell.lead("One HTML file that opens offline, with the findings and all it takes to repeat them.")
+st.caption("It quotes the riskiest responses, so send it only to those who may read them.")
+
+download = st.container()
+if counts.responses and scored.scores_ready(status):
+    if min(counts.hallucinated, counts.genuine) >= MIN_AUDITED_PER_CLASS:
+        jobs.result_ready(status, "audit")
+    else:
+        st.info(f"With {MIN_AUDITED_PER_CLASS} labels of each class, it can include an audit.")
+
+with reporting(), st.spinner("Writing the report"):
+    from hallu.workflows.report import render
+
+    page = cached(render, study)
+download.download_button(
+    "Download the report",
+    page,
+    re.sub(r"[^\w-]+", "-", study.name) + "-report.html",
+    "text/html",
+    type="primary",
+    icon=":material/download:",
+    on_click="ignore",
+)
+st.iframe(page, height=640)

@@ -1,0 +1,72 @@
+"""One response: its verdict, the reasons, and what the verdict is worth."""
+
+import streamlit as st
+
+from hallu.store import studies
+from hallu.ui import check_result, jobs, shell
+from hallu.ui.cells import pick_cell
+from hallu.ui.check_form import check_form
+from hallu.ui.feedback import reporting
+from hallu.workflows.quality import DEFAULT_ERROR_RATE
+
+status = shell.setup("Check", opens_on="facts")
+study = status.study
+fitted, analysed = (status.state(kind) != "missing" for kind in ("fit", "grid"))
+if status.counts.hallucinated and status.counts.genuine:
+    jobs.result_ready(status, "fit")
+elif not fitted:
+    st.info("This study has no detector, so a response is scored on the evidence that you give.")
+
+inputs, answer = st.columns(2, gap="large")
+with inputs:
+    entry = check_form(status)
+    error_rate = DEFAULT_ERROR_RATE
+    if fitted:
+        error_rate = st.select_slider(
+            "Verdicts that may be wrong",
+            (0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
+            DEFAULT_ERROR_RATE,
+            "{:.0%}".format,
+            help="The lower this is, the more often the answer is unsure.",
+            key="error_rate",
+            persist_state="session",
+        )
+if entry is None:
+    answer.info(
+        "Paste a response or try an example. The question, and any evidence, make the verdict "
+        "worth more. The first check loads the models, which takes a while."
+    )
+    st.stop()
+
+reasons = st.container()
+cell = None
+if analysed:
+    st.divider()
+    shell.lead("The paper's method")
+    cell = pick_cell(study)
+
+with answer, reporting(), st.spinner("Checking"):
+    # Imported only now, because they take longer to load than the empty page to draw.
+    from hallu.workflows import check
+    from hallu.workflows.fitted import load_fitted
+
+    case = check.typed_case(
+        entry.response, entry.question, entry.reference, entry.context, entry.sample_list
+    )
+    choices = check.Choices(
+        detector="combined" if fitted else None,
+        error_rate=error_rate,
+        **(cell._asdict() if cell else {}),
+    )
+    judge = study if fitted or analysed else studies.no_study(study.db)
+    [explained] = check.check(judge, [case], choices)
+    nearest = load_fitted(study).landscape.nearest(case) if fitted and case.scorable else []
+
+with answer:
+    check_result.show_verdict(explained, case.response)
+with reasons:
+    check_result.show_says(explained)
+    if nearest:
+        check_result.show_nearest(nearest)
+if explained.paper:
+    check_result.show_paper(study, explained.paper, case.response)
