@@ -110,7 +110,7 @@ def lines(cells: Rows, x: str, series: str, column: str, title: str) -> alt.Laye
     base = alt.Chart().encode(
         x=setting_axis(x),
         y=alt.Y(f"{column}:Q", title=title, scale={"zero": False}, axis=WIDE_RANGE_AXIS),
-        color=alt.Color(f"{series}:O", scale=scale),
+        color=alt.Color(f"{series}:O", scale=scale, legend={"rowPadding": 2, "symbolSize": 70}),
         opacity=alt.condition(singled, alt.value(1), alt.value(0.12)),
     )
     points = base.mark_circle(size=40).encode(
@@ -124,4 +124,4 @@ def _shade() -> alt.Color:
 
 
 def _ink() -> Any:
-    return alt.condition("datum.shade > 0.5", alt.value("white"), alt.value(DARK_INK))
+    return alt.condition("datum.shade > 0.58", alt.value("white"), alt.value(DARK_INK))
