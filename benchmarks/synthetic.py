@@ -8,10 +8,11 @@ import pandas as pd
 from hallu.features import embeddings, keywords
 from hallu.settings import Settings
 from hallu.store import keywords as stored_keywords
-from hallu.store import responses, studies, vectors
+from hallu.store import responses, results, scores, studies, vectors
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
 from hallu.store.vectors import Vectors
+from hallu.workflows.scoring import MAX_MAPPED
 
 LATENT_WIDTH = 24
 TRAINING_SHARE = 0.8
@@ -62,4 +63,36 @@ def synthetic_study(
         matrix = synthetic_vectors(rows["number"].tolist(), rows["label"].tolist(), width, rng)
         by_string = {" ".join(own[:n]): row for own, row in zip(words, matrix, strict=True)}
         vectors.save(study, "embeddings", embeddings.keyword_recipe(settings), by_string)
+    return study
+
+
+def scored_study(db: Database, name: str, size: int) -> StudyRecord:
+    """Half-labelled responses with made-up scores and places, for timing the pages."""
+    rng = np.random.default_rng(0)
+    risks = rng.normal(size=size)
+    ids = np.arange(size)
+    table = pd.DataFrame(
+        {
+            "question": [f"Question {row // 20}?" for row in ids],
+            "response": [f"Answer {row} " + "with some more words " * 10 for row in ids],
+            "label": pd.Series(risks + rng.normal(size=size) > 0, dtype="Int8").where(ids % 2 == 0),
+            "model": rng.choice(["first", "second"], size),
+            "split": "train",
+            "split_given": False,
+        }
+    )
+    places = pd.DataFrame(rng.normal(size=(MAX_MAPPED, 2)), columns=["x", "y"], dtype="Float32")
+    scored = places.reindex(ids).assign(
+        response_id=ids,
+        score=risks,
+        verdict="unsure",
+        reason="Made up.",
+        keywords=[["answer"]] * size,
+        nearest=[[0, 1]] * size,
+    )
+    with db.write() as tx:
+        study = studies.create(db, tx, name, Settings())
+        responses.append(tx, study.id, table, source="synthetic", label_origin="imported")
+        scores.replace(tx, study.id, scored)
+        results.save(tx, study.id, "scores", results.fingerprint(tx, study.id, "scores"), {})
     return study

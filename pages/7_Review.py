@@ -70,7 +70,7 @@ with work:
     if shown:
         # Neither the score nor the model is shown, as either would sway the label.
         fields = explore.detail(study, shown.response_id).fields
-        with st.container(border=True):
+        with st.container(border=True, key="under_review"):
             marking.show_field("Question", fields["question"])
             marking.show_field("Response", fields["response"])
         marking.show_field("Reference answer", fields["reference"])

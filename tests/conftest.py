@@ -7,8 +7,11 @@ import time
 
 import pytest
 
+from hallu import Workspace
 from hallu.paths import APP_FOLDER
+from hallu.store import meta
 from hallu.store.database import Database
+from hallu.workflows import transfer
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -24,6 +27,38 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def db(home):
     return Database(home)
+
+
+def without_bundled(home):
+    """A workspace that acts as if the user had deleted the bundled studies, in any process."""
+    with Database(home).write() as tx:
+        for name in transfer.bundled():
+            meta.note_bundled(tx, name)
+    return Workspace(home)
+
+
+@pytest.fixture
+def empty(home):
+    return without_bundled(home)
+
+
+@pytest.fixture(scope="session")
+def quiz_file(tmp_path_factory):
+    from tests.quiz import quiz
+
+    workspace = without_bundled(tmp_path_factory.mktemp("quiz"))
+    study = workspace.import_table("quiz", quiz())
+    study.fit(score=True)
+    study.audit()
+    return workspace._db.path
+
+
+@pytest.fixture
+def fitted(home, quiz_file):
+    """A copy of a small study of capitals: analysed, fitted, scored and audited."""
+    home.mkdir(exist_ok=True)
+    shutil.copy(quiz_file, home)
+    return Workspace(home).study("quiz")
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from hallu import Settings, Workspace, models, progress
+from hallu import Settings, models, progress
 from hallu.features.encoders import SentenceEncoder, TokenEncoder
 from hallu.features.inference_model import InferenceModel
 from hallu.generation import capacity
@@ -19,9 +19,9 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is 
 TEXTS = [" ".join(np.random.default_rng(size).choice(WORDS, size)) for size in range(1, 60)]
 
 
-def test_a_study_runs_from_4_bit_generation_to_a_verdict(tmp_path):
+def test_a_study_runs_from_4_bit_generation_to_a_verdict(empty, tmp_path):
     encoder = save_encoder(tmp_path / "encoder")
-    study = Workspace().generate(
+    study = empty.generate(
         "gpu",
         hallucinated_model=save_writer(tmp_path / "old", 1),
         genuine_model=save_writer(tmp_path / "new", 2),

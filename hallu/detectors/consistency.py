@@ -154,6 +154,9 @@ class Consistency:
             "rival_numbers": float(np.mean(rival_numbers)),
             "other_polarity": float(np.mean([other.negated != lead.negated for other in leads])),
             "samples_negated": float(np.mean([other.negated for other in leads])),
+            "relative_length": float(
+                np.log1p(len(whole.words)) - np.mean([np.log1p(len(o.words)) for o in wholes])
+            ),
             "samples_agree": float(np.mean(among_samples)) if among_samples else 0.3,
         }
 

@@ -5,7 +5,6 @@ from typing import Literal
 
 import streamlit as st
 
-from hallu import paths
 from hallu.ui import choices
 
 
@@ -45,10 +44,6 @@ WORKFLOW = {
 PAGES = {title: page for group in WORKFLOW.values() for title, page in group.items()}
 
 
-def exists(title: str) -> bool:
-    return (paths.APP_FOLDER / PAGES[title].script).exists()
-
-
 def draw_navigation() -> None:
     for heading, group in WORKFLOW.items():
         with st.container(gap="xsmall"):
@@ -61,9 +56,8 @@ def draw_navigation() -> None:
 def link(title: str, label: str | None = None) -> None:
     """A link to a page. It carries the user's choices, so that it also works in a new tab."""
     page = PAGES[title]
-    if exists(title):
-        icon = f":material/{page.icon}:"
-        st.page_link(page.script, label=label or title, icon=icon, query_params=choices.chosen())
+    icon = f":material/{page.icon}:"
+    st.page_link(page.script, label=label or title, icon=icon, query_params=choices.chosen())
 
 
 def page_button(
@@ -77,7 +71,7 @@ def page_button(
     """A button that opens a page, on `study` if one is given."""
     page = PAGES[title]
     kind: Literal["primary", "secondary"] = "primary" if primary else "secondary"
-    if exists(title) and st.button(label, icon=f":material/{page.icon}:", type=kind, key=key):
+    if st.button(label, icon=f":material/{page.icon}:", type=kind, key=key):
         if study:
             choices.choose_study(study)
         st.switch_page(page.script, query_params=choices.chosen())

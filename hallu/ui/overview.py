@@ -5,6 +5,7 @@ from typing import NamedTuple
 from hallu.ui.caching import cached
 from hallu.ui.findings import classifier_finding
 from hallu.workflows.grid import selection
+from hallu.workflows.quality import qualities
 from hallu.workflows.status import Status
 
 
@@ -20,8 +21,15 @@ class Run(NamedTuple):
 
 def headline(status: Status) -> str:
     counts = status.counts
+    found = []
+    if status.state("fit") == "current" and not counts.labels_name_the_model:
+        # What a new question can expect, which is the harder case.
+        new = [each for each in cached(qualities, status.study) if "labelled" not in each.evidence]
+        found.append(str(new[-1]))
     if status.state("grid") == "current":
-        return classifier_finding(cached(selection, status.study))
+        found.append(classifier_finding(cached(selection, status.study)))
+    if found:
+        return " ".join(found)
     if not counts.responses:
         return "It has no responses yet."
     if not (counts.hallucinated and counts.genuine):
@@ -40,6 +48,8 @@ def next_steps(status: Status) -> list[Visit | Run]:
         return [Visit("Data", "Import responses"), Visit("Generate", "Generate responses")]
     if not (counts.hallucinated and counts.genuine):
         return [Visit("Review", "Label responses"), Visit("Data", "Import labelled responses")]
+    if counts.unlabelled:
+        return [Visit("Triage", "See what to distrust"), Visit("Review", "Label more")]
     if status.state("grid") != "current":
         in_hand = job and (job.active or (job.command == "analyze" and job.state != "done"))
         return [] if in_hand else [Run("analyze", "Analyse it")]

@@ -11,6 +11,8 @@ from hallu.generation.plan import Plan, Request, Sampling, Writer
 from hallu.generation.presets import as_questions, preset_plan
 from tests.tiny_models import save_writer
 
+pytestmark = pytest.mark.usefixtures("empty")
+
 PROMPTS = ["waa", "wab wac wad", "wbb wcc wdd wee wff"]
 
 

@@ -13,6 +13,8 @@ from hallu import HalluError, Workspace
 from hallu.generation import server as client
 from tests.tiny_models import save_writer
 
+pytestmark = pytest.mark.usefixtures("empty")
+
 KEY = "sk-not-to-be-seen"
 
 

@@ -5,7 +5,6 @@ import pytest
 
 from hallu.store.database import FILE_NAME
 from hallu.ui import capacity
-from hallu.workflows import transfer
 from hallu.workspace import Workspace
 
 FITTING = {
@@ -31,13 +30,6 @@ def probe_report(monkeypatch):
     monkeypatch.setattr(capacity, "run_probe", lambda plan_json: report)
     capacity._ask.clear()
     return report
-
-
-@pytest.fixture
-def empty(home, monkeypatch):
-    """A workspace without the bundled studies."""
-    monkeypatch.setattr(transfer, "bundled", dict)
-    return Workspace(home)
 
 
 @pytest.fixture

@@ -162,11 +162,12 @@ def test_drawing_the_pages_loads_no_heavy_library(bundled):
 import sys
 from streamlit.testing.v1 import AppTest
 from hallu.ui import capacity
+from hallu.ui.navigation import PAGES
 
 capacity.run_probe = lambda plan: {"device": "CPU", "footprints": [], "faults": []}
 page = AppTest.from_file(sys.argv[1], default_timeout=60)
-for script in ("app.py", "pages/2_Generate.py", "pages/3_Distributions.py", "pages/4_Grid.py"):
-    assert not page.switch_page(script).run().exception
+for each in PAGES.values():
+    assert not page.switch_page(each.script).run().exception
 print(sorted({"torch", "transformers", "numba", "scipy", "sklearn"} & sys.modules.keys()))
 """
     command = [sys.executable, "-c", script, str(APP_FOLDER / "app.py")]

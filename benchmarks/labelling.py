@@ -1,0 +1,75 @@
+"""Test AUROC after 25 to 200 labels, in the review queue's order and at random.
+
+    python -m benchmarks.labelling [--from DIR] [samples] [source]
+
+The training part starts unlabelled, its labels answer the queue, and the detector is refitted at
+each size. Until it can be fitted, the evidence alone scores.
+"""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+
+from benchmarks import tasks
+from benchmarks.detection import arguments, markdown, workspace
+from hallu.audit.intervals import has_both_classes
+from hallu.audit.queue import Order, next_draw
+from hallu.detectors.combined import Combined
+from hallu.detectors.protocol import MIN_PER_CLASS, Case, Floats, Ints, Labelled, scores
+from hallu.features.toolkit import Toolkit
+from hallu.geometry.metrics import auroc
+from hallu.workflows.cases import StudyCases, cases_of
+from hallu.workflows.check import on_evidence_alone
+
+SIZES = (25, 50, 100, 200)
+SEEDS = range(5)
+
+
+def label_free(tools: Toolkit, cases: Sequence[Case]) -> Floats:
+    return np.array([explained.score for explained in on_evidence_alone(tools, cases)], float)
+
+
+def afternoon(
+    tools: Toolkit, pool: Labelled, test: list[Case], answers: Ints, order: Order, seed: int
+) -> list[float | None]:
+    risks, tested = label_free(tools, pool.cases), label_free(tools, test)
+    available, chosen = np.ones(len(pool), bool), np.zeros(len(pool), bool)
+    reached = []
+    for done in range(max(SIZES)):
+        draw = next_draw(risks, available, chosen, done, order, seed)
+        assert draw is not None
+        available[draw.response_id], chosen[draw.response_id] = False, draw.drawn == "chosen"
+        if done + 1 in SIZES:
+            labelled = pool.take(np.flatnonzero(~available))
+            if has_both_classes(labelled.labels, MIN_PER_CLASS):
+                detector = Combined(tools).fit(labelled)
+                tested = scores(detector.read(test))
+                if order != "random":
+                    risks[available] = scores(detector.read(pool.take(np.flatnonzero(available)).cases))
+            reached.append(auroc(answers, np.nan_to_num(tested)))
+    return reached
+
+
+def main() -> None:
+    chosen = arguments(__doc__, ("samples", "source"))
+    columns = {}
+    for name in chosen.tasks:
+        task = tasks.load(name, chosen.folder)
+        with workspace() as space:
+            study = space.import_table(name, task.train.assign(split="train"))._record
+            data, tools = StudyCases.load(study), Toolkit(study)
+            pool, answers = data.labelled(data.labelled_ids), task.test["label"].to_numpy(np.int64)
+            test = cases_of(task.test.reindex(columns=tasks.COLUMNS))
+            start = auroc(answers, np.nan_to_num(label_free(tools, test)))
+            for order in get_args(Order):
+                runs = np.array([afternoon(tools, pool, test, answers, order, s) for s in SEEDS], float)
+                columns[f"{name}, {order}"] = {"0": f"{start:.3f}"} | {
+                    str(size): f"{mean:.3f} ± {spread:.3f}"
+                    for size, mean, spread in zip(SIZES, runs.mean(0), runs.std(0, ddof=1), strict=True)
+                }
+    print(markdown(columns))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""The whole loop in a real browser, with real background jobs."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.quiz import quiz
+
+
+def go(tab, title):
+    tab.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+    expect(tab.get_by_role("heading", name=title, exact=True)).to_be_visible()
+
+
+def test_a_response_is_checked_on_the_bundled_facts(tab):
+    tab.goto("/Check")
+    expect(tab).to_have_url(re.compile("study=facts"))
+    tab.get_by_role("textbox", name="Question").fill("What is the capital of Nigeria?")
+    tab.get_by_role("textbox", name="Response").fill("The capital of Nigeria is Kano. <b>$x$</b>")
+    tab.get_by_role("button", name="Check", exact=False).filter(has_text="Check").last.click()
+    expect(tab.get_by_role("heading", name="Hallucinated", exact=False).first).to_be_visible(timeout=240_000)
+    expect(tab.get_by_text("The paper's verdict")).to_be_visible()
+    expect(tab.locator('mark[title="keyword"]').first).to_be_visible()
+    expect(tab.get_by_test_id("stHtml").get_by_text("<b>$x$</b>")).to_be_visible()
+
+
+def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
+    rows = quiz()[:36]
+    rows.drop(columns="label").to_csv(tmp_path / "answers.csv", index=False)
+
+    tab.goto("/Data")
+    tab.locator("input[type=file]").first.set_input_files(tmp_path / "answers.csv")
+    tab.get_by_role("button", name=re.compile("Import$")).click()
+    expect(tab.get_by_text("Added 36 responses")).to_be_visible()
+
+    go(tab, "Review")
+    for done in range(36):
+        expect(tab.get_by_text(f"{done} reviewed", exact=True)).to_be_visible()
+        expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        question, response = tab.locator(".st-key-under_review").get_by_test_id("stHtml").all_inner_texts()
+        label = rows.query("question == @question and response == @response")["label"].iloc[0]
+        tab.keyboard.press("h" if label else "g")
+    expect(tab.get_by_text("36 reviewed", exact=True)).to_be_visible()
+    assert list(empty.study("answers").responses()["label"]) == list(rows["label"])
+
+    tab.get_by_role("button", name="Refit").click()
+    expect(tab.get_by_text("Would more labels help?")).to_be_visible(timeout=240_000)
+
+    go(tab, "Audit")
+    tab.get_by_role("button", name="Run the audit").click()
+    expect(tab.get_by_role("heading", name="the combined detector scores")).to_be_visible(timeout=240_000)
+
+    go(tab, "Triage")
+    expect(tab.get_by_role("heading", name=re.compile(r"top 10% \(4 responses\) catches 33%"))).to_be_visible()
+
+    go(tab, "Explore")
+    expect(tab.get_by_role("heading", name="36 responses")).to_be_visible()
+    expect(tab.locator(".mark-symbol.role-mark path")).to_have_count(36)
+    box = tab.get_by_test_id("stVegaLiteChart").bounding_box()
+    tab.mouse.move(box["x"] + 12, box["y"] + 50)
+    tab.mouse.down()
+    tab.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] - 12, steps=5)
+    tab.mouse.up()
+    expect(tab.get_by_role("heading", name=re.compile(r"^(?!36)[1-9]\d* responses?, of"))).to_be_visible()
+
+    go(tab, "Report")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download the report").click()
+    assert "The riskiest responses" in download.value.path().read_text(encoding="utf-8")
