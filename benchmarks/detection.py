@@ -66,7 +66,9 @@ def measure(name: str, task: tasks.Task, space: Workspace) -> dict[str, str]:
     decided = checked["verdict"].isin(["hallucinated", "genuine"]).to_numpy()
     wrong = ((checked["verdict"] == "hallucinated") != labels)[decided].mean()
     return column | {
-        "calibration error (if perfect)": "{ece:.3f} ({ece_if_perfect:.3f})".format_map(calibration),
+        "calibration error (if perfect)": "{ece:.3f} ({ece_if_perfect:.3f})".format_map(
+            calibration
+        ),
         "verdicts given; wrong": f"{decided.mean():.0%}; {wrong:.1%}",
         "minutes": f"{minutes:.1f}",
     }

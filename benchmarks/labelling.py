@@ -46,7 +46,9 @@ def afternoon(
                 detector = Combined(tools).fit(labelled)
                 tested = scores(detector.read(test))
                 if order != "random":
-                    risks[available] = scores(detector.read(pool.take(np.flatnonzero(available)).cases))
+                    risks[available] = scores(
+                        detector.read(pool.take(np.flatnonzero(available)).cases)
+                    )
             reached.append(auroc(answers, np.nan_to_num(tested)))
     return reached
 
@@ -63,10 +65,14 @@ def main() -> None:
             test = cases_of(task.test.reindex(columns=tasks.COLUMNS))
             start = auroc(answers, np.nan_to_num(label_free(tools, test)))
             for order in get_args(Order):
-                runs = np.array([afternoon(tools, pool, test, answers, order, s) for s in SEEDS], float)
+                runs = np.array(
+                    [afternoon(tools, pool, test, answers, order, s) for s in SEEDS], float
+                )
                 columns[f"{name}, {order}"] = {"0": f"{start:.3f}"} | {
                     str(size): f"{mean:.3f} ± {spread:.3f}"
-                    for size, mean, spread in zip(SIZES, runs.mean(0), runs.std(0, ddof=1), strict=True)
+                    for size, mean, spread in zip(
+                        SIZES, runs.mean(0), runs.std(0, ddof=1), strict=True
+                    )
                 }
     print(markdown(columns))
 

@@ -69,7 +69,9 @@ def pages(workspace: Workspace) -> Iterator[Row]:
 def opening_row(tab: Page, title: str, study: str) -> Row:
     open_it = partial(visit, tab, title, study)
     first = median_seconds(open_it, 1)
-    return row(f"Open {title}", "Chromium", median_seconds(open_it, 3), f"first visit {first:.2f} s")
+    return row(
+        f"Open {title}", "Chromium", median_seconds(open_it, 3), f"first visit {first:.2f} s"
+    )
 
 
 def visit(tab: Page, title: str, study: str) -> None:
@@ -83,7 +85,9 @@ def pick_next(tab: Page, values: Iterator[str]) -> None:
     n = next(values)
     tab.locator(".st-key-cell_n").get_by_text(n, exact=True).dispatch_event("click")
     shown = f"document.querySelector('[data-testid=stMain]').textContent.includes('n\xa0=\xa0{n},')"
-    tab.wait_for_function(f"location.search.includes('n={n}') && {shown} && document.querySelector('{IDLE}')")
+    tab.wait_for_function(
+        f"location.search.includes('n={n}') && {shown} && document.querySelector('{IDLE}')"
+    )
 
 
 @contextmanager

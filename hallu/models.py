@@ -3,6 +3,7 @@
 Importing this module loads torch, so import it where a model is first needed.
 """
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -22,11 +23,25 @@ R = TypeVar("R")
 
 MAX_PACKED_PARAMETERS = 1_000_000_000
 
+_loading = threading.Lock()
+_loaded: dict[tuple[object, ...], Any] = {}
+
 
 def best_device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def once(kind: Callable[..., R], name: str, *options: object) -> R:
+    """`kind(name, *options)`, made once per process however many threads ask."""
+    key = (kind, name, *options)
+    with _loading:
+        if key not in _loaded:
+            progress.report(f"Loading {name}")
+            _loaded[key] = kind(name, *options)
+        model: R = _loaded[key]
+    return model
 
 
 def load(name: str, loader: Callable[..., R], **options: object) -> R:

@@ -1,4 +1,4 @@
-"""Progress and warnings, from any depth of the library to whoever listens: terminal, job or page."""
+"""Progress and warnings, from anywhere in the library to whoever listens: terminal, job or page."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

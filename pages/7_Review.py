@@ -38,8 +38,8 @@ with side:
         ["uncertain", "random"],
         list(ORDERS).index(DEFAULT_ORDER),
         ORDERS.__getitem__,
-        help=f"Either way, one in {RANDOM_EVERY} is drawn at random. Only those measure the detector "
-        "and the hallucination rate, so that hard cases do not bias the figures.",
+        help=f"Either way, one in {RANDOM_EVERY} is drawn at random. Only those measure the "
+        "detector and the hallucination rate, so that hard cases do not bias the figures.",
         key="review_order",
         persist_state="session",
     )

@@ -45,8 +45,8 @@ with catching:
     if curve["caught"].notna().all():
         draw(charts.catch, curve, percent / 100)
         st.caption(
-            f"Measured on {at['measured_on']:,.0f} labelled hallucinations, each scored without its "
-            "own label. The diagonal is reading at random."
+            f"Measured on {at['measured_on']:,.0f} labelled hallucinations, each scored without "
+            "its own label. The diagonal is reading at random."
         )
     else:
         page_button("Review", "Label responses", key="label_for_curve")

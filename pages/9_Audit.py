@@ -54,8 +54,8 @@ for tab, protocol in zip(tabs, audit.protocols, strict=True):
     own = audit.under(protocol)
     with tab:
         st.caption(
-            f"{PROTOCOLS[protocol]} Everything is refitted in each of five folds, and intervals come "
-            "from resampling questions."
+            f"{PROTOCOLS[protocol]} Everything is refitted in each of five folds, and intervals "
+            "come from resampling questions."
         )
         columns = st.columns(3 if len(own.calibration) else 2)
         with columns[0]:

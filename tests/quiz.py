@@ -8,8 +8,18 @@ CAPITALS = {
     "Peru": "Lima", "Norway": "Oslo", "Kenya": "Nairobi", "Cuba": "Havana", "Greece": "Athens",
 }  # fmt: skip
 OTHER_CITIES = ["Lyon", "Osaka", "Milan", "Bergen", "Cusco", "Seville", "Luxor", "Mombasa", "Porto"]
-RIGHT = ["{city}.", "It is {city}.", "The capital of {country} is {city}.", "{city} is the capital."]
-WRONG = ["{city}.", "Probably {city}.", "The capital of {country} is {city}.", "I think it is {city}."]
+RIGHT = [
+    "{city}.",
+    "It is {city}.",
+    "The capital of {country} is {city}.",
+    "{city} is the capital.",
+]
+WRONG = [
+    "{city}.",
+    "Probably {city}.",
+    "The capital of {country} is {city}.",
+    "I think it is {city}.",
+]
 
 
 def quiz(per_question=6):
@@ -23,7 +33,9 @@ def quiz(per_question=6):
             rows.append(
                 {
                     "question": f"What is the capital of {country}?",
-                    "response": template.format(city=cities[sample % 9] if wrong else capital, country=country),
+                    "response": template.format(
+                        city=cities[sample % 9] if wrong else capital, country=country
+                    ),
                     "label": int(wrong),
                     "model": "ab"[sample % 2],
                     "reference": capital,

@@ -84,8 +84,9 @@ def _calibration(audit: Row, row: Row) -> Iterator[Finding]:
     good = found["ece"] - found["ece_if_perfect"] <= MAX_EXCESS_CALIBRATION_ERROR
     yield Finding(
         "good" if good else "caution",
-        f"On {row['protocol']} questions its probabilities {'hold' if good else 'are off'}: they miss "
-        f"by {found['ece']:.3f} on average, and perfect ones would by {found['ece_if_perfect']:.3f}.",
+        f"On {row['protocol']} questions its probabilities {'hold' if good else 'are off'}: they "
+        f"miss by {found['ece']:.3f} on average, and perfect ones would by "
+        f"{found['ece_if_perfect']:.3f}.",
     )
 
 
@@ -112,8 +113,8 @@ def _scope(audit: Row, protocols: Sequence[str]) -> Iterator[str]:
         yield "References are withheld, because labels were made from them."
     if audit["responses"] < audit["labelled"]:
         yield (
-            f"The audit used {audit['responses']:,} of {audit['labelled']:,} labelled responses, so "
-            "the supervised detectors had less to learn from than in a real fit."
+            f"The audit used {audit['responses']:,} of {audit['labelled']:,} labelled responses, "
+            "so the supervised detectors had less to learn from than in a real fit."
         )
     if audit["evaluated"] < audit["responses"]:
-        yield f"Figures rest on the {audit['evaluated']:,} labels that were not picked as hard cases."
+        yield f"Figures rest on the {audit['evaluated']:,} labels not picked as hard cases."

@@ -1,4 +1,4 @@
-"""Metrics with intervals from a bootstrap over questions, since a question's responses go together."""
+"""Metrics with intervals from a bootstrap over questions, whose responses are not independent."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ CURVE_POINTS = 60
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """How often each row is drawn, shape (1 + resamples, rows). The first draw is the data itself."""
+    """How often each row is drawn, shape (1 + resamples, rows). The first draw is the data."""
 
     labels: Ints
     weights: np.ndarray
@@ -30,7 +30,7 @@ class Bootstrap:
         return cls(labels, np.vstack([np.ones(len(labels)), drawn[:, index]]).astype(np.float32))
 
     def metrics(self, scores: Floats) -> dict[str, Floats]:
-        """Each metric in each draw. Rows without a score are left out; above zero is a verdict of 1."""
+        """Each metric in each draw. NaN scores are left out; above zero is a verdict of 1."""
         scored = np.flatnonzero(~np.isnan(scores))
         order = scored[np.argsort(-scores[scored], kind="stable")]
         levels, starts = np.unique(-scores[order], return_index=True)

@@ -15,7 +15,7 @@ SHARES = (0.125, 0.25, 0.5, 1.0)
 
 
 def learning_curve(tools: Toolkit, rows: Labelled, fair: np.ndarray) -> list[dict[str, Any]]:
-    """`labels` and AUROC with its interval, on the `fair` rows. Sizes too small to fit are left out."""
+    """`labels` and AUROC with its interval on the `fair` rows, for each size that can be fitted."""
     seed = tools.settings.seed
     sample = affordable(rows, seed)
     rows, fair = rows.take(sample), np.flatnonzero(fair[sample])

@@ -33,7 +33,7 @@ def permutation_test(
     permutations: int = PERMUTATIONS,
 ) -> PermutationTest:
     """Two-sided, on the difference between the classes in the mean rank of their own distances."""
-    rng = np.random.default_rng(abs(seed))
+    rng = np.random.default_rng(seed)
     if len(labels) > MAX_RESPONSES:
         kept = np.sort(rng.choice(len(labels), MAX_RESPONSES, replace=False))
         vectors, labels, questions = vectors[kept], labels[kept], questions[kept]

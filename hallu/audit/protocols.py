@@ -27,7 +27,7 @@ FOLDINGS: dict[str, Folding] = {
 
 
 def applicable_protocols(rows: Labelled, seed: int) -> list[str]:
-    """ "known" needs most held-out rows' questions in training; "unseen" a question for each fold."""
+    """Known questions need most held-out rows' questions in training; unseen need one a fold."""
     folds = splits(FOLDINGS["known"](rows, seed))
     known = sum(np.isin(rows.groups[held], rows.groups[kept]).sum() for kept, held in folds)
     possible = {

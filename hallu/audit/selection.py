@@ -45,7 +45,7 @@ def folds(design: Design, seed: int) -> list[Design]:
 
     That is whole questions, or some samples of each. Every r is scored on the same responses.
     """
-    rng = np.random.default_rng(abs(seed))
+    rng = np.random.default_rng(seed)
     train = design.train
     # Only what every grid has is drawn on, so that adding an r leaves other cells' tallies valid.
     in_every_grid = train.samples < max(PAPER_R)
@@ -91,7 +91,7 @@ def best_by_luck(predictions: pd.DataFrame, seed: int) -> Luck:
     labels = np.empty(verdicts.shape[1], np.float32)
     labels[response] = np.where(predictions["label"] == 1, 1, -1)
     labellings = np.tile(labels, (LUCK_PERMUTATIONS + 1, 1))
-    np.random.default_rng(abs(seed)).permuted(labellings[1:], axis=1, out=labellings[1:])
+    np.random.default_rng(seed).permuted(labellings[1:], axis=1, out=labellings[1:])
     best = (0.5 + labellings @ verdicts.T / (2 * np.bincount(cell))).max(axis=1)
     return Luck(
         float(best[1:].mean()), float(np.quantile(best[1:], 0.95)), float(np.mean(best >= best[0]))

@@ -18,6 +18,8 @@ COLUMNS = ("question", "response", "label", "model", "reference", "context", "sp
 
 # What `hallu responses` prints about a row's place in its study, which is not the row's own.
 _BOOKKEEPING = ("response_id", "label_origin", "label_drawn", "split_given")
+# These survive a trip through a file, because they decide what a detector may see and claim.
+_LASTING_ORIGINS = ("reference match", "model identity")
 _ALL_EMPTY = "every response is empty. Choose the column that has them."
 _LIST_JOINERS = {"reference": "; ", "context": "\n\n"}
 _SPLITS = {"": None, "train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -50,7 +52,11 @@ def for_import(
             values["label"] = labels.read(table, mapping["label"], label_means)
         elif "label" not in (chosen or {}):
             _note_possible_labels(table, mapping.values())
-        frame = _without_notes(table, frame_of(values), mapping["response"])
+        frame = frame_of(values)
+        if "label_origin" in table.columns:
+            origins = pd.Series(_texts(table, "extra", "label_origin"), dtype="str")
+            frame["label_origin"] = origins.where(origins.isin(_LASTING_ORIGINS))
+        frame = _without_notes(table, frame, mapping["response"])
     else:
         halves = [
             frame_of(

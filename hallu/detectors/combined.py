@@ -54,7 +54,7 @@ class Judgement(Reading):
     readings: dict[str, Reading] = field(repr=False)
 
 
-def affordable(rows: Labelled, seed: int) -> Ints:
+def affordable(rows: Labelled, seed: int, share: float = 1) -> Ints:
     """The rows, in whole questions, whose evidence can be read in a few minutes on a CPU."""
     seen = set()
     costs = np.full(len(rows), 5)
@@ -62,7 +62,7 @@ def affordable(rows: Labelled, seed: int) -> Ints:
         if (case.topic, case.response) not in seen:
             seen.add((case.topic, case.response))
             costs[row] = WORDS_PER_RESPONSE + word_count(case.response)
-    return whole_questions(rows.groups, costs, WORD_BUDGET, seed)
+    return whole_questions(rows.groups, costs, share * WORD_BUDGET, seed)
 
 
 def evidence_of(signals: dict[str, float]) -> list[Evidence]:

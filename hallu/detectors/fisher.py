@@ -55,7 +55,7 @@ def fisher_axis(genuine: Floats, hallucinated: Floats) -> Floats:
 
 
 def wasserstein_score(own: float, genuine: Floats, hallucinated: Floats) -> float:
-    """W₀ − W₁ for positions on the axis: how its distances to a class compare with the class's own."""
+    """W₀ − W₁ on the axis: how its distances to each class compare with that class's own."""
     w0, w1 = (
         wasserstein_distance(np.abs(z - own), np.abs(z[:, None] - z)[np.triu_indices(len(z), 1)])
         for z in (genuine, hallucinated)

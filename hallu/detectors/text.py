@@ -81,7 +81,7 @@ class Text:
         return text
 
     def _inputs(self, cases: Sequence[Case]) -> tuple[Any, Floats, Any]:
-        """Hashed counts, the inference model's states, and which rows have a question and so those."""
+        """Hashed counts, the inference model's states, and which rows have a question."""
         rows = self._tools.remember("counts", [case.response for case in cases], _count)
         asked = np.array([bool(case.question) for case in cases])
         pairs = [
@@ -171,7 +171,7 @@ def _fit(counts: Any, states: Floats, asked: Any, labels: Ints) -> dict[str, Any
 
 
 def _leanings(state: dict[str, Any], counts: Any, states: Floats, asked: Any) -> Floats:
-    """Each model's probability less the training rate, which would differ by fold: shape (rows, 2)."""
+    """Each model's probability less the training rate, which differs by fold: shape (rows, 2)."""
     words = _tfidf(counts, state["columns"], state["idf"]) @ state["word_weights"]
     dense = np.zeros(len(words))
     if asked.any() and len(state["state_weights"]):

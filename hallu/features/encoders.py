@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,17 +14,12 @@ from hallu.errors import HalluError
 from hallu.settings import Pooling, Precision, Settings
 from hallu.store.vectors import Vectors
 
-E = TypeVar("E", bound="Encoder")
-
 # A CPU is fastest while a batch's activations stay in its cache; a GPU wants all it can get.
 CPU_BATCH_TOKENS = 1024
 GPU_BATCH_TOKENS = 32_768
 # Below this, another call costs more than the padding that it would save.
 SMALL_BATCH_TOKENS = 128
 MAX_PADDING_SHARE = 0.04
-
-_loading = threading.Lock()
-_loaded: dict[tuple[object, ...], Any] = {}
 
 
 class Encoder(ABC):
@@ -105,11 +100,11 @@ class TokenEncoder(Encoder):
 
 
 def sentence_encoder(settings: Settings) -> SentenceEncoder:
-    return _once(SentenceEncoder, settings.keyword_model, settings.precision)
+    return models.once(SentenceEncoder, settings.keyword_model, settings.precision)
 
 
 def token_encoder(settings: Settings) -> TokenEncoder:
-    return _once(TokenEncoder, settings.embedding_model, settings.precision, settings.pooling)
+    return models.once(TokenEncoder, settings.embedding_model, settings.precision, settings.pooling)
 
 
 def number_format(precision: Precision, device: str) -> Any:
@@ -141,13 +136,3 @@ def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         tokens += lengths[index]
     if batch:
         yield batch
-
-
-def _once(kind: type[E], name: str, *options: Any) -> E:
-    key = (kind, name, *options)
-    with _loading:
-        if key not in _loaded:
-            progress.report(f"Loading {name}")
-            _loaded[key] = kind(name, *options)
-        encoder: E = _loaded[key]
-    return encoder

@@ -1,8 +1,7 @@
 """The natural language inference model. Importing this module loads torch."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,25 +10,13 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from hallu import models
 from hallu.errors import HalluError
+from hallu.features.encoders import CPU_BATCH_TOKENS, GPU_BATCH_TOKENS, length_batches
 from hallu.store.vectors import Vectors
 
 Pair = tuple[str, str]
 
 # Callers send passages far shorter than this; it only bounds text with no spaces to split at.
 MAX_TOKENS = 512
-TOKENS_PER_BATCH = {"cpu": 1024, "mps": 4096, "cuda": 16384}
-
-_loading = threading.Lock()
-
-
-def inference_model(name: str) -> "InferenceModel":
-    with _loading:
-        return _loaded(name)
-
-
-@cache
-def _loaded(name: str) -> "InferenceModel":
-    return InferenceModel(name)
 
 
 class InferenceModel:
@@ -78,24 +65,14 @@ class InferenceModel:
             return list(read(output, inputs["attention_mask"]).cpu().numpy())
 
         found: dict[int, Vectors] = {}
+        budget = CPU_BATCH_TOKENS if self._device == "cpu" else GPU_BATCH_TOKENS
         with self._running, torch.inference_mode():
             premises, hypotheses = map(list, zip(*pairs, strict=True))
             encoded = self._tokenizer(premises, hypotheses, truncation=True, max_length=MAX_TOKENS)
             lengths = [len(tokens) for tokens in encoded["input_ids"]]
-            for rows in _batches(lengths, TOKENS_PER_BATCH[self._device]):
+            for rows in length_batches(lengths, budget):
                 found.update(zip(rows, models.halving(forward, rows), strict=True))
         return np.stack([found[row] for row in range(len(pairs))])
-
-
-def _batches(lengths: list[int], tokens: int) -> Iterator[list[int]]:
-    """Rows of similar length, with about `tokens` in each padded batch."""
-    batch: list[int] = []
-    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[row] > tokens:
-            yield batch
-            batch = []
-        batch.append(row)
-    yield batch
 
 
 def _narrow_relative_positions(model: Any, length: int) -> None:

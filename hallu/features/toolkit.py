@@ -91,6 +91,7 @@ class Toolkit:
         return self.remember(output, [json.dumps(p, ensure_ascii=False) for p in pairs], compute)
 
     def _model(self) -> "InferenceModel":
-        from hallu.features.inference_model import inference_model
+        from hallu import models
+        from hallu.features.inference_model import InferenceModel
 
-        return inference_model(self.settings.entailment_model)
+        return models.once(InferenceModel, self.settings.entailment_model)

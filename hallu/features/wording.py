@@ -93,7 +93,7 @@ def gist(settings: Settings, question: str | None, response: str) -> str:
 
 
 def statement(settings: Settings, question: str | None, answer: str) -> str:
-    """An answer that an inference model can read alone: after its question, unless it repeats it."""
+    """An answer that can be read alone: after its question, unless it repeats that."""
     asked = wording(settings, question).terms
     if not question or share(asked, wording(settings, answer).terms) >= 0.4:
         return answer

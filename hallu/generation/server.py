@@ -1,5 +1,6 @@
 """Sample from a model behind an OpenAI-compatible server."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -31,26 +32,27 @@ class ServerModel:
             max_retries=RETRIES,
         )
         self._pool = ThreadPoolExecutor(plan.concurrency)
-        self._extensions: dict[str, object] = {"top_k": plan.sampling.top_k, "min_p": 0.0}
+        top_k = plan.sampling.top_k
+        # Beyond OpenAI's API, tried in turn while a server refuses them. The second is for
+        # `transformers serve`, which otherwise decodes greedily whatever the temperature.
+        self._dialects: list[dict[str, object]] = [
+            {"top_k": top_k, "min_p": 0.0},
+            {"generation_config": json.dumps({"do_sample": True, "top_k": top_k})},
+            {},
+        ]
         self.provenance: dict[str, object] = {"server": writer.server, "api": writer.api}
 
     def complete(
         self, requests: Sequence[Request], on_step: Callable[[], None] = lambda: None
     ) -> list[Completion]:
         try:
-            try:
-                completions = self._ask_all(requests, on_step)
-            except (openai.BadRequestError, openai.UnprocessableEntityError):
-                if not self._extensions:
-                    raise
-                # top_k and min_p are not part of OpenAI's API, and strict servers refuse them.
-                self._extensions = {}
-                completions = self._ask_all(requests, on_step)
-                progress.warn(f"{self._writer.server} refuses top_k, so it is not applied.")
+            completions = self._ask_in_any_dialect(requests, on_step)
         except openai.APIError as error:
             # Not chained: a server may echo the key in its error.
             raise HalluError(self._explain(error)) from None
-        self.provenance["top_k_sent"] = bool(self._extensions)
+        self.provenance["top_k_sent"] = bool(self._dialects[0])
+        if not self._dialects[0]:
+            progress.warn(f"{self._writer.server} refuses top_k, so it is not applied.")
         empty = sum(not completion.text for completion in completions)
         if empty == len(completions):
             raise HalluError(
@@ -64,6 +66,17 @@ class ServerModel:
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._client.close()
+
+    def _ask_in_any_dialect(
+        self, requests: Sequence[Request], on_step: Callable[[], None]
+    ) -> list[Completion]:
+        while True:
+            try:
+                return self._ask_all(requests, on_step)
+            except (openai.BadRequestError, openai.UnprocessableEntityError):
+                if len(self._dialects) == 1:
+                    raise
+                del self._dialects[0]
 
     def _ask_all(
         self, requests: Sequence[Request], on_step: Callable[[], None]
@@ -97,7 +110,7 @@ class ServerModel:
             "top_p": self._sampling.top_p,
             "frequency_penalty": 0.0,
             "seed": seed,
-            "extra_body": self._extensions,
+            "extra_body": self._dialects[0],
         }
         chat = self._writer.api == "chat"
         if chat:

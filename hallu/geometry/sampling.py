@@ -36,7 +36,7 @@ class Pairs:
     def __init__(
         self, vectors: Singles, sizes: Iterable[int], ps: Sequence[float], seed: int
     ) -> None:
-        lots = np.random.default_rng(abs(seed)).integers(2**32, size=len(vectors))
+        lots = np.random.default_rng(seed).integers(2**32, size=len(vectors))
         largest = {_block_count(size): size for size in sorted(sizes)}
         self._blocks: dict[int, list[Block]] = {}
         for count, size in largest.items():

@@ -17,12 +17,14 @@ def launch(study: StudyRecord, command: str, *arguments: str) -> None:
     before = _latest(study)
     if before and before.active:
         raise HalluError(f"A job is already running on {study.name!r}. Wait for it, or cancel it.")
+    # A checkout need not be installed. The working folder stays, as model folders may be relative.
+    folders = (str(paths.PACKAGE_FOLDER.parent), os.environ.get("PYTHONPATH"))
+    import_path = os.pathsep.join(filter(None, folders))
     log_path = study.db.home / f"job-{study.id}.log"
     with log_path.open("wb") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "hallu", command, study.name, *arguments],
-            cwd=paths.PACKAGE_FOLDER.parent,
-            env=os.environ | {"HALLU_HOME": str(study.db.home)},
+            [sys.executable, "-P", "-m", "hallu", command, study.name, *arguments],
+            env=os.environ | {"HALLU_HOME": str(study.db.home), "PYTHONPATH": import_path},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=log,
@@ -32,12 +34,6 @@ def launch(study: StudyRecord, command: str, *arguments: str) -> None:
         time.sleep(0.2)
     if process.returncode and _latest(study) == before:
         raise HalluError(log_path.read_text(errors="replace").strip())
-
-
-def resume(study: StudyRecord) -> None:
-    """Run the study's last job again."""
-    if job := _latest(study):
-        launch(study, job.command, *job.arguments)
 
 
 def _latest(study: StudyRecord) -> Job | None:

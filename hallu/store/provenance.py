@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 def writers(tx: Transaction, study_id: int) -> pd.DataFrame:
     return tx.frame(
         "SELECT model, generation ->> 'revision' AS revision, generation ->> 'weights' AS weights, "
-        "coalesce(generation ->> 'device', generation ->> 'server') AS ran_on, count(*) AS responses "
-        "FROM responses WHERE study_id = ? GROUP BY ALL ORDER BY min(response_id)",
+        "coalesce(generation ->> 'device', generation ->> 'server') AS ran_on, "
+        "count(*) AS responses FROM responses WHERE study_id = ? "
+        "GROUP BY ALL ORDER BY min(response_id)",
         study_id,
     )
 

@@ -16,12 +16,18 @@ LabelOrigin = Literal["imported", "model identity", "reference match", "dashboar
 def append(
     tx: Transaction, study_id: int, rows: pd.DataFrame, *, source: str, label_origin: LabelOrigin
 ) -> None:
-    """Add rows in order. They have `label`, and columns of the `responses` table."""
+    """Add rows in order. They have `label`, and columns of the `responses` table.
+
+    A row's own `label_origin`, if it has one, stands in place of the argument.
+    """
     first_id = tx.value("SELECT count(*) FROM responses WHERE study_id = ?", study_id)
     rows = rows.assign(response_id=range(first_id, first_id + len(rows)))
+    origins = (
+        rows.pop("label_origin").fillna(label_origin) if "label_origin" in rows else label_origin
+    )
     tx.insert("responses", study_id, rows.drop(columns="label").assign(source=source))
-    labels = rows.loc[rows["label"].notna(), ["response_id", "label"]]
-    tx.insert("labels", study_id, labels.assign(version=0, origin=label_origin, set_at=now()))
+    labels = rows[["response_id", "label"]].assign(version=0, origin=origins, set_at=now())
+    tx.insert("labels", study_id, labels[rows["label"].notna()])
 
 
 def relabel(

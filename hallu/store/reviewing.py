@@ -24,7 +24,7 @@ def queue_state(tx: Transaction, study_id: int) -> pd.DataFrame:
 def set_label(
     tx: Transaction, study_id: int, response_id: int, label: int, drawn: str | None
 ) -> bool:
-    """False if there is no such response. A label that replaces another keeps how that was drawn."""
+    """False if there is no such response. A replaced label's way of being drawn carries over."""
     for replaces, was_drawn in tx.rows(
         "SELECT label IS NOT NULL, label_drawn FROM labelled_responses "
         "WHERE study_id = ? AND response_id = ?",

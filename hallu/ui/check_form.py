@@ -81,10 +81,8 @@ def _submit() -> None:
 def _offer_examples(study: StudyRecord) -> None:
     examples = cached(grid.test_examples, study)
     labels = {
-        int(
-            row["response_id"]
-        ): f"{row['response_id']} · {CLASS_NAMES[row['label']]} · {' '.join(row['response'].split())[:90]}"
-        for row in examples.to_dict("records")
+        number: f"{number} · {CLASS_NAMES[label]} · {' '.join(text.split())[:90]}"
+        for number, label, text in examples[["response_id", "label", "response"]].to_numpy()
     }
     key = f"check_example_{study.id}"
 
@@ -121,7 +119,7 @@ def _offer_drawing(study: StudyRecord, question: str) -> None:
             usual.server or "",
             key=f"draw_server_{study.id}",
             placeholder="Leave empty to run it on this machine",
-            help="An OpenAI-compatible address. It is sent the question, and OPENAI_API_KEY if set.",
+            help="An OpenAI-compatible address. It gets the question, and any OPENAI_API_KEY.",
         )
         if st.button(f"Draw {DRAWN_SAMPLES} samples"):
             with reporting(stop=False), st.spinner("Drawing samples"):

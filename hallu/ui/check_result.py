@@ -98,7 +98,7 @@ def show_paper(study: StudyRecord, paper: PaperVerdict, text: str) -> None:
                 ("hallucinated", paper.score_hallucinated),
                 ("genuine", paper.score_genuine),
             ):
-                tip = f"Mean log-density of its distances to the {name} responses. The higher score wins."
+                tip = "Mean log-density of its distances to that class. The higher one wins."
                 st.metric(f"Score as {name}", figure(score), help=tip)
         marking.show_keywords(text, paper.keywords)
         st.caption(f"Embedded as: {plain(' '.join(paper.stems))}")
@@ -107,5 +107,6 @@ def show_paper(study: StudyRecord, paper: PaperVerdict, text: str) -> None:
         own = {"hallucinated": paper.distances_hallucinated, "genuine": paper.distances_genuine}
         draw(distances_over_densities, distance_rows(curves, own))
         st.caption(
-            "Lines: the two trained KDEs. Bars: this response's distances to each class. The class whose line fits its bars better wins."
+            "Lines: the two trained KDEs. Bars: this response's distances to each class. "
+            "The class whose line fits its bars better wins."
         )

@@ -62,11 +62,11 @@ def result_ready(status: Status, kind: Kind, recipe: Recipe | None = None) -> bo
         return True
     recipe = recipe or RECIPES[kind]
     st.info(recipe.missing if state == "missing" else recipe.out_of_date)
-    job = status.job
+    job, key = status.job, f"{kind}_{status.study.id}"
     in_hand = job and (job.active or (job.state in ENDINGS and job.command == recipe.command))
     if in_hand:
-        job_panel(status, key=kind)
-    elif st.button(recipe.button, type="primary", icon=":material/play_arrow:", key=f"make_{kind}"):
+        job_panel(status, key=key)
+    elif st.button(recipe.button, type="primary", icon=":material/play_arrow:", key=f"make_{key}"):
         start_job(status.study, recipe.command, *recipe.arguments)
     return False
 

@@ -32,7 +32,7 @@ def can_fit(status: Status) -> bool:
 
 
 def scores_ready(status: Status) -> bool:
-    """Whether the scores are current. If not, offer to make them, refitting first if that is due."""
+    """Whether the scores are current. If not, offer to make them, after a refit if one is due."""
     refit = can_fit(status) and status.state("fit") != "current"
     recipe = jobs.Recipe(
         "fit" if refit else "score",
@@ -64,7 +64,7 @@ def show_source_of_scores(study: StudyRecord) -> None:
         )
     elif name != study.name:
         st.caption(
-            f":material/info: Scored by the detector of {plain(name)}, on whose data it was calibrated."
+            f":material/info: Scored by the detector of {plain(name)}, and calibrated on its data."
         )
 
 

@@ -69,7 +69,10 @@ def _unchosen(r: int, n: int, p: float) -> Finding:
 
 
 def paper_findings(chosen: grid.Selection) -> list[Finding]:
-    cell = f"Cross-validation inside the training data chose r = {chosen.r}, n = {chosen.n}, p = {chosen.p:g}"
+    cell = (
+        "Cross-validation inside the training data chose "
+        f"r = {chosen.r}, n = {chosen.n}, p = {chosen.p:g}"
+    )
     if chosen.test_accuracy is None:
         found = [Finding("neutral", f"{cell}. There are no test responses to score it on.")]
     else:
@@ -83,17 +86,18 @@ def paper_findings(chosen: grid.Selection) -> list[Finding]:
         real = chosen.luck_p < SIGNIFICANCE
         text = (
             f"The best of {chosen.tested_cells} cells, picked on the test data, reaches "
-            f"{chosen.best_accuracy:.1%}. By luck the best would reach {chosen.luck_accuracy:.1%}, and "
-            f"{chosen.luck_accuracy_high:.1%} one time in twenty, so this is "
-            f"{'more than' if real else 'within'} luck."
+            f"{chosen.best_accuracy:.1%}. By luck the best would reach "
+            f"{chosen.luck_accuracy:.1%}, and {chosen.luck_accuracy_high:.1%} one time in twenty, "
+            f"so this is {'more than' if real else 'within'} luck."
         )
         found.append(Finding("good" if real else "caution", text))
     if chosen.permutation_p is not None and chosen.wilcoxon_p is not None:
         real = chosen.permutation_p < SIGNIFICANCE
         wilcoxon = "p < 0.001" if chosen.wilcoxon_p < 0.001 else f"p = {chosen.wilcoxon_p:.3f}"
         text = (
-            f"In that cell Wilcoxon's test, which treats distances as independent, gives {wilcoxon}. A "
-            f"permutation test that respects their dependence gives p = {chosen.permutation_p:.3f}: "
+            f"In that cell Wilcoxon's test, which treats distances as independent, gives "
+            f"{wilcoxon}. A permutation test that respects their dependence gives "
+            f"p = {chosen.permutation_p:.3f}: "
             f"the classes' distances {'do differ' if real else 'are not shown to differ'}."
         )
         found.append(Finding("good" if real else "caution", text))

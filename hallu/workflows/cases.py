@@ -77,7 +77,7 @@ class StudyCases:
         return (self.rows["split_given"] & (self.rows["split"] == "test")).to_numpy(bool)[ids]
 
     def representative(self, ids: Ints) -> np.ndarray:
-        """False for labels that were asked for because they were hard, which would bias any figure."""
+        """False for labels that were asked for as hard cases, which would bias any figure."""
         return (self.rows["label_drawn"] != "chosen").to_numpy()[ids]
 
     def labelled(self, ids: Ints, labels: Ints | None = None) -> Labelled:

@@ -104,8 +104,8 @@ def _chosen_detector(state: Status, choices: Choices) -> str:
     if state.state("grid") != "missing" or cell_given:
         return "paper"
     raise HalluError(
-        f"The study {state.study.name!r} has no detector yet. Run `hallu fit` or `hallu analyze` on "
-        "it, or check on evidence alone with `none` as the study."
+        f"The study {state.study.name!r} has no detector yet. Run `hallu fit` or "
+        "`hallu analyze` on it, or check on evidence alone with `none` as the study."
     )
 
 

@@ -1,4 +1,4 @@
-"""Fit the combined detector: evaluate it on held-out responses, then refit on all that may train."""
+"""Fit the combined detector: test it on held-out responses, and keep a fit on all that train."""
 
 from typing import Any
 
@@ -19,6 +19,7 @@ from hallu.workflows.cases import StudyCases
 from hallu.workflows.quality import SIGNALS_VERSION
 
 MIN_TEST_PER_CLASS = 10
+TEST_BUDGET_SHARE = 0.3
 
 
 def fit(study: StudyRecord, *, then_score: bool = False) -> None:
@@ -81,7 +82,7 @@ def _test(
     detector: Combined, data: StudyCases, test_ids: Ints, train_ids: Ints, seed: int
 ) -> dict[tuple[str, ...], dict[str, Any]]:
     """Each mix of evidence on the test rows that have it."""
-    test_ids = test_ids[affordable(data.labelled(test_ids), seed)]
+    test_ids = test_ids[affordable(data.labelled(test_ids), seed, TEST_BUDGET_SHARE)]
     test = data.labelled(test_ids)
     judgements: list[Judgement] = list(filter(None, detector.read(test.cases)))
     present = [set(evidence_of(judgement.signals)) for judgement in judgements]

@@ -13,6 +13,7 @@ import pandas as pd
 from hallu import progress
 from hallu.corpus.references import matches_reference
 from hallu.errors import HalluError
+from hallu.features import cleaning
 from hallu.generation.plan import Completion, Plan, Request, Writer
 from hallu.jobs import tracking
 from hallu.settings import Settings
@@ -46,6 +47,7 @@ def open_backend(writer: Writer, plan: Plan) -> Backend:
 
 def prepare(db: Database, name: str, plan: Plan, settings: Settings | None = None) -> StudyRecord:
     """Store the plan under `name`. It can be corrected until it has produced a response."""
+    cleaning.validate(settings or Settings())
     with db.write() as tx:
         study = studies.find_or_create(db, tx, name, settings)
         if study.plan and responses.count_from(tx, study.id, SOURCE):

@@ -10,6 +10,7 @@ from hallu import progress
 from hallu.corpus import datasets, merging, reading, records, splits
 from hallu.corpus.labels import Meaning
 from hallu.errors import HalluError
+from hallu.features import cleaning
 from hallu.settings import Settings
 from hallu.store import archive, responses, studies
 from hallu.store.archive import Archive
@@ -126,6 +127,7 @@ def add_rows(
     credit: str | None = None,
 ) -> ImportSummary:
     """Store the rows of a canonical frame that the study lacks, and new labels for those it has."""
+    cleaning.validate(settings or Settings())
     with db.write() as tx:
         study = studies.find_or_create(db, tx, name, settings)
         stored = responses.load(tx, study.id)

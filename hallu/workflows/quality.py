@@ -38,7 +38,8 @@ class Quality:
         how = "test" if self.measured_by == "test" else "cross-validated"
         return (
             f"With {describe_evidence(self.evidence)}, the detector scored AUROC {self.auroc:.2f} "
-            f"({self.auroc_low:.2f} to {self.auroc_high:.2f}) on {self.responses:,} {how} responses."
+            f"({self.auroc_low:.2f} to {self.auroc_high:.2f}) on {self.responses:,} {how} "
+            "responses."
         )
 
 

@@ -40,7 +40,11 @@ LIBRARIES = (
     "numpy",
     "duckdb",
 )
-STEPS: dict[results.Kind, str] = {"fit": "fit", "scores": "score", "audit": "audit"}
+STEPS: dict[results.Kind, tuple[str, str]] = {
+    "fit": ("detector", "fit"),
+    "scores": ("ranking", "score"),
+    "audit": ("audit", "audit"),
+}
 
 
 def write_report(study: StudyRecord, path: Path, *, as_is: bool = False) -> None:
@@ -78,7 +82,7 @@ def complete(study: StudyRecord) -> None:
         except tracking.CancelledError:
             raise
         except HalluError as error:
-            progress.warn(f"The report goes without the {kind}. {error}")
+            progress.warn(f"The report goes without the {STEPS[kind][0]}. {error}")
 
 
 def render(study: StudyRecord) -> str:
@@ -112,8 +116,8 @@ def render(study: StudyRecord) -> str:
 
 def _caveats(state: Status) -> list[str]:
     missing = [
-        f"The {kind} {'are' if kind == 'scores' else 'is'} {state.state(kind)}. Run `hallu {command}`."
-        for kind, command in STEPS.items()
+        f"The {name} is {state.state(kind)}. Run `hallu {command}`."
+        for kind, (name, command) in STEPS.items()
         if state.state(kind) != "current"
     ]
     stale_grid = [grid.OUT_OF_DATE] * (state.state("grid") == "out of date")

@@ -32,7 +32,7 @@ KEYWORDS_PER_CLASS = 12
 
 
 def score(study: StudyRecord, *, using: StudyRecord | None = None) -> None:
-    """With `using`'s detector, else the study's own, else the last one used, else evidence alone."""
+    """By `using`'s detector, else the study's own, else the last used, else evidence alone."""
     with tracking.running(study, "score", ["--using", using.name] if using else []):
         data = StudyCases.load(study)
         if not data.cases:
@@ -85,7 +85,9 @@ def _scored(
     else:
         seen = [i for i in cases if trained and i in fitted.held_out]
         explained = {i: verdicts.by_other_folds(fitted, i, DEFAULT_ERROR_RATE) for i in seen}
-        for i, plain in zip(seen, on_evidence_alone(tools, [cases[i] for i in seen]), strict=True):
+        # Only where fitting read the evidence too, so that its outputs are already stored.
+        read = [i for i in seen if set(explained[i].evidence) - {"question"}]
+        for i, plain in zip(read, on_evidence_alone(tools, [cases[i] for i in read]), strict=True):
             explained[i].readings = plain.readings
             explained[i].grounds = " ".join(
                 [*(r.summary for r in plain.readings.values()), explained[i].grounds]
@@ -133,7 +135,7 @@ def _tightness(rows: pd.DataFrame, vectors: Vectors) -> dict[str, list[float | N
 
 
 def _separating(keywords: Sequence[Keywords], labels: pd.Series) -> list[dict[str, Any]]:
-    """The keywords whose smoothed log-odds between the classes are the most standard errors from 0."""
+    """The keywords whose log-odds between the classes lie the most standard errors from 0."""
     counts = [
         Counter(
             word

@@ -43,7 +43,7 @@ def wilson(hits: Any, count: Any) -> tuple[Any, Any]:
 
 
 def catch_curve(rows: pd.DataFrame) -> pd.DataFrame:
-    """For each percentage `read` from the top: the `responses`, and the share `caught` with its interval.
+    """For each share `read` from the top: its `responses`, and the share `caught`.
 
     It is measured on hallucinations whose labels were not picked for being hard. With too few of
     those, `caught` is missing.

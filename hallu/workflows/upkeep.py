@@ -1,6 +1,7 @@
 """Rename, copy and delete studies, and reclaim their space."""
 
 from hallu.errors import HalluError
+from hallu.features import cleaning
 from hallu.jobs import tracking
 from hallu.settings import Settings
 from hallu.store import studies, upkeep
@@ -25,6 +26,7 @@ def delete(study: StudyRecord) -> None:
 
 def clone(study: StudyRecord, new_name: str, settings: Settings | None = None) -> StudyRecord:
     """A study with the same responses, splits, label history and plan, and no results yet."""
+    cleaning.validate(settings or study.settings)
     with study.db.write() as tx:
         studies.require_present(tx, study)
         copy = studies.create(study.db, tx, new_name, settings or study.settings)

@@ -196,8 +196,8 @@ def _by_combined(fitted: Fitted, case: Case, judgement: Judgement, error_rate: f
         )
     if "samples" in stack.evidence and 2 * len(case.samples) < min(fitted.usual_samples, 6):
         warnings.append(
-            f"The detector was calibrated with about {fitted.usual_samples} samples a response, and "
-            f"this has {len(case.samples)}, so the probability may be too sure."
+            f"The detector was calibrated with about {fitted.usual_samples} samples a response, "
+            f"and this has {len(case.samples)}, so the probability may be too sure."
         )
     return Explained(
         "combined",
@@ -223,6 +223,7 @@ def by_other_folds(fitted: Fitted, response_id: int, error_rate: float) -> Expla
         f"Scored from {describe_evidence(stack.evidence)}, by models that had not seen its label.",
         log_odds,
         None if fitted.identity else float(expit(log_odds)),
+        evidence=list(stack.evidence),
     )
 
 

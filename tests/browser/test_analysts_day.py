@@ -18,7 +18,9 @@ def test_a_response_is_checked_on_the_bundled_facts(tab):
     tab.get_by_role("textbox", name="Question").fill("What is the capital of Nigeria?")
     tab.get_by_role("textbox", name="Response").fill("The capital of Nigeria is Kano. <b>$x$</b>")
     tab.get_by_role("button", name="Check", exact=False).filter(has_text="Check").last.click()
-    expect(tab.get_by_role("heading", name="Hallucinated", exact=False).first).to_be_visible(timeout=240_000)
+    expect(tab.get_by_role("heading", name="Hallucinated", exact=False).first).to_be_visible(
+        timeout=240_000
+    )
     expect(tab.get_by_text("The paper's verdict")).to_be_visible()
     expect(tab.locator('mark[title="keyword"]').first).to_be_visible()
     expect(tab.get_by_test_id("stHtml").get_by_text("<b>$x$</b>")).to_be_visible()
@@ -33,12 +35,17 @@ def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
     tab.get_by_role("button", name=re.compile("Import$")).click()
     expect(tab.get_by_text("Added 36 responses")).to_be_visible()
 
+    answers = {(row.question, row.response): row.label for row in rows.itertuples()}
     go(tab, "Review")
     for done in range(36):
         expect(tab.get_by_text(f"{done} reviewed", exact=True)).to_be_visible()
-        expect(tab.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-        question, response = tab.locator(".st-key-under_review").get_by_test_id("stHtml").all_inner_texts()
-        label = rows.query("question == @question and response == @response")["label"].iloc[0]
+        expect(tab.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-script-state", "notRunning"
+        )
+        question, response = (
+            tab.locator(".st-key-under_review").get_by_test_id("stHtml").all_inner_texts()
+        )
+        label = answers[question, response]
         tab.keyboard.press("h" if label else "g")
     expect(tab.get_by_text("36 reviewed", exact=True)).to_be_visible()
     assert list(empty.study("answers").responses()["label"]) == list(rows["label"])
@@ -48,10 +55,14 @@ def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
 
     go(tab, "Audit")
     tab.get_by_role("button", name="Run the audit").click()
-    expect(tab.get_by_role("heading", name="the combined detector scores")).to_be_visible(timeout=240_000)
+    expect(tab.get_by_role("heading", name="the combined detector scores")).to_be_visible(
+        timeout=240_000
+    )
 
     go(tab, "Triage")
-    expect(tab.get_by_role("heading", name=re.compile(r"top 10% \(4 responses\) catches 33%"))).to_be_visible()
+    expect(
+        tab.get_by_role("heading", name=re.compile(r"top 10% \(4 responses\) catches 33%"))
+    ).to_be_visible()
 
     go(tab, "Explore")
     expect(tab.get_by_role("heading", name="36 responses")).to_be_visible()
@@ -61,7 +72,9 @@ def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
     tab.mouse.down()
     tab.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] - 12, steps=5)
     tab.mouse.up()
-    expect(tab.get_by_role("heading", name=re.compile(r"^(?!36)[1-9]\d* responses?, of"))).to_be_visible()
+    expect(
+        tab.get_by_role("heading", name=re.compile(r"^(?!36)[1-9]\d* responses?, of"))
+    ).to_be_visible()
 
     go(tab, "Report")
     with tab.expect_download() as download:

@@ -22,7 +22,11 @@ ROWS = quiz(9).assign(context=None)
 ALL = Labelled(cases_of(ROWS), ROWS["label"].to_numpy(), pd.factorize(ROWS["question"])[0])
 HELD = np.arange(len(ALL)) % 9 >= 7
 TRAINING, TEST = ALL.take(np.flatnonzero(~HELD)), ALL.take(np.flatnonzero(HELD))
-ODD = [Case("No."), Case("1901", "When?", "1901", "In 1901.", ("1902",)), Case("x" * 3000, "?", ";", "…")]
+ODD = [
+    Case("No."),
+    Case("1901", "When?", "1901", "In 1901.", ("1902",)),
+    Case("x" * 3000, "?", ";", "…"),
+]
 
 
 @pytest.fixture(scope="module")

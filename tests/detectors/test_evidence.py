@@ -24,14 +24,19 @@ FILLER = " ".join(f"Shed {number} of the harbour stores rope and paint." for num
     ],
 )
 def test_a_changed_name_number_date_or_negation_is_flagged(tools, faithful, unfaithful):
-    kept, changed = Grounding(tools).read([Case(text, context=SOURCE) for text in (faithful, unfaithful)])
+    kept, changed = Grounding(tools).read(
+        [Case(text, context=SOURCE) for text in (faithful, unfaithful)]
+    )
     assert kept.score < 0 < changed.score
     assert kept.findings[0].status == "supported"
     assert changed.findings[0].status != "supported"
 
 
 def test_the_ends_of_long_sources_and_responses_count(tools):
-    response = "Shed 3 of the harbour stores rope and paint. " * 60 + "Mara Velt designed the bridge. It opened in 1987."
+    response = (
+        "Shed 3 of the harbour stores rope and paint. " * 60
+        + "Mara Velt designed the bridge. It opened in 1987."
+    )
     [reading] = Grounding(tools).read([Case(response, context=f"{FILLER} {SOURCE}")])
     *_, designer, opening = reading.findings
     assert (designer.status, opening.missing) == ("supported", ("1987",))
@@ -51,15 +56,23 @@ def test_the_ends_of_long_sources_and_responses_count(tools):
     ],
 )
 def test_short_answers_are_scored_against_a_reference(tools, question, reference, right, wrong):
-    kept, changed = Grounding(tools).read([Case(text, question, reference) for text in (right, wrong)])
+    kept, changed = Grounding(tools).read(
+        [Case(text, question, reference) for text in (right, wrong)]
+    )
     assert kept.score < 0 < changed.score
 
 
 def test_semantic_entropy_counts_meanings_rather_than_wordings(tools):
     question = "What is the capital of France?"
-    same = ("The capital of France is Paris.", "Paris is the capital of France.", "France's capital is Paris.")
+    same = (
+        "The capital of France is Paris.",
+        "Paris is the capital of France.",
+        "France's capital is Paris.",
+    )
     varied = tuple(f"The capital of France is {city}." for city in ("Lyon", "Nice", "Lille"))
-    agreed, scattered = Consistency(tools).read([Case(same[0], question, samples=s) for s in (same, varied)])
+    agreed, scattered = Consistency(tools).read(
+        [Case(same[0], question, samples=s) for s in (same, varied)]
+    )
     assert agreed.signals["samples.semantic_entropy"] == pytest.approx(0)
     assert scattered.signals["samples.semantic_entropy"] == pytest.approx(1)
     assert agreed.score < 0 < scattered.score

@@ -20,7 +20,10 @@ def babble(questions, per_question, *, designed):
     labels = np.arange(len(groups)) % 2 if designed else rng.integers(2, size=len(groups))
     words = [f"w{a}{b}" for a in "bcdfghjk" for b in "aeiou"]
     rows = pd.DataFrame(
-        {"question": [f"Q{g}?" for g in groups], "response": [" ".join(rng.choice(words, 4)) for _ in groups]}
+        {
+            "question": [f"Q{g}?" for g in groups],
+            "response": [" ".join(rng.choice(words, 4)) for _ in groups],
+        }
     )
     return Labelled(cases_of(rows.assign(reference=None, context=None)), labels, groups)
 
@@ -43,7 +46,9 @@ def test_labels_that_fell_by_chance_are_not_taken_for_a_design():
 
 @pytest.mark.parametrize(("per_question", "designed"), [(2, True), (6, True), (3, False)])
 def test_no_stack_finds_skill_in_noise(meaningless, per_question, designed):
-    detector = Combined(meaningless).fit(babble(360 // per_question, per_question, designed=designed))
+    detector = Combined(meaningless).fit(
+        babble(360 // per_question, per_question, designed=designed)
+    )
     for fitted in detector.stacks:
         assert auroc(np.array(fitted.labels), np.array(fitted.held_out)) < 0.6
 
@@ -67,7 +72,9 @@ def test_unseen_folds_never_split_a_question():
 def test_each_audit_fold_refits_the_stack_without_its_own_labels(meaningless, monkeypatch):
     rows = babble(20, 4, designed=False)
     sizes, fit = [], stack.Stack.fit
-    monkeypatch.setattr(stack.Stack, "fit", lambda *given: sizes.append(len(given[3])) or fit(*given))
+    monkeypatch.setattr(
+        stack.Stack, "fit", lambda *given: sizes.append(len(given[3])) or fit(*given)
+    )
     before = protocols.held_out_scores(meaningless, rows, "unseen", {})["combined"]
     assert set(sizes) == {64}
 

@@ -21,7 +21,9 @@ def test_the_fisher_axis_is_the_literal_formula():
     within = np.cov(genuine.T, bias=True) + np.cov(hallucinated.T, bias=True)
     shrunk = within + 1.2 * np.trace(within) / 30 * np.eye(30)
     expected = np.linalg.solve(shrunk, hallucinated.mean(0) - genuine.mean(0))
-    np.testing.assert_allclose(fisher_axis(genuine, hallucinated), expected / np.linalg.norm(expected))
+    np.testing.assert_allclose(
+        fisher_axis(genuine, hallucinated), expected / np.linalg.norm(expected)
+    )
 
 
 def test_the_wasserstein_score_is_w0_less_w1():
@@ -39,7 +41,9 @@ def simulated(rows, seed):
 def test_logistic_regression_agrees_with_scikit_learn():
     x, labels = simulated(2000, 0)
     weights, _ = fit_logistic(x, labels, np.zeros(3), np.full(3, 2.0))
-    np.testing.assert_allclose(weights, LogisticRegression(C=0.5).fit(x, labels).coef_[0], atol=0.01)
+    np.testing.assert_allclose(
+        weights, LogisticRegression(C=0.5).fit(x, labels).coef_[0], atol=0.01
+    )
 
 
 @pytest.mark.parametrize("error_rate", [0.05, 0.15])
@@ -62,8 +66,12 @@ def test_metrics_agree_with_scikit_learn_despite_ties_and_gaps():
     found = Bootstrap.over_questions(labels, np.arange(300), 0).summary(scores)
     labels, scores = labels[20:], scores[20:]
     assert found["auroc"] == pytest.approx(metrics.roc_auc_score(labels, scores))
-    assert found["average_precision"] == pytest.approx(metrics.average_precision_score(labels, scores))
-    assert found["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(labels, scores > 0))
+    assert found["average_precision"] == pytest.approx(
+        metrics.average_precision_score(labels, scores)
+    )
+    assert found["balanced_accuracy"] == pytest.approx(
+        metrics.balanced_accuracy_score(labels, scores > 0)
+    )
     assert found["f1"] == pytest.approx(metrics.f1_score(labels, scores > 0))
 
 
@@ -80,7 +88,9 @@ def test_entailment_equals_the_plain_models_whatever_its_label_order(tmp_path, w
     premise, hypothesis = (" ".join(np.random.default_rng(s).choice(WORDS, words)) for s in (0, 1))
     inputs = AutoTokenizer.from_pretrained(folder)(premise, hypothesis, return_tensors="pt")
     with torch.no_grad():
-        expected = AutoModelForSequenceClassification.from_pretrained(folder)(**inputs).logits.softmax(1)
+        expected = AutoModelForSequenceClassification.from_pretrained(folder)(
+            **inputs
+        ).logits.softmax(1)
     found = InferenceModel(folder).probabilities([(premise, hypothesis), ("waa", "wab")])
     np.testing.assert_allclose(found[0], expected[0, [2, 1]], atol=1e-4)
 

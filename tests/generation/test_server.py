@@ -106,7 +106,7 @@ def test_only_empty_replies_store_nothing(fake):
 
 
 def test_a_server_that_refuses_top_k_is_asked_without_it(fake):
-    fake.misbehave = lambda body, _: (400, "unknown field") if "top_k" in body else None
+    fake.misbehave = lambda body, _: (400, "unknown field") if "top_k" in str(body) else None
     assert not generate(fake.url)["top_k_sent"].any()
 
 

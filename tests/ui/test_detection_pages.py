@@ -42,7 +42,10 @@ def test_check_refuses_an_empty_response(fitted, open_page):
 
 def test_check_draws_samples_when_there_are_none(fitted, open_page, monkeypatch):
     asked = []
-    monkeypatch.setattr("hallu.workflows.generate.draw_samples", lambda plan: asked.append(plan) or ["Quito.", "It is\nQuito."])
+    monkeypatch.setattr(
+        "hallu.workflows.generate.draw_samples",
+        lambda plan: asked.append(plan) or ["Quito.", "It is\nQuito."],
+    )
     page = open_page("Check")
     check(page, question="What is the capital of Ecuador?", response="Quito")
     button(page, "Draw 5 samples").click().run()
@@ -91,7 +94,9 @@ def test_triage_says_what_reading_catches(fitted, open_page):
 
 def test_triage_scores_a_file_as_a_job(fitted, open_page, launched):
     page = open_page("Triage")
-    page.file_uploader[0].set_value(("more.csv", b"question,response\nWho?,Ada\n", "text/csv")).run()
+    page.file_uploader[0].set_value(
+        ("more.csv", b"question,response\nWho?,Ada\n", "text/csv")
+    ).run()
     button(page, "Score the file").click().run()
     assert launched == [("more", "score", "--using", "quiz")]
 

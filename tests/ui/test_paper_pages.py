@@ -22,7 +22,7 @@ def test_an_unanalysed_study_has_the_button_that_analyses_it(
 ):
     page = open_page(title)
     assert "not been analysed" in page.info[0].value
-    page.button(key="make_grid").click().run()
+    next(button for button in page.button if button.label == "Analyse the study").click().run()
     assert launched == [("raw", "analyze")]
 
 

@@ -65,7 +65,9 @@ def test_a_rate_rests_on_random_labels_alone(empty):
 
 
 def test_what_reading_catches_leaves_out_labels_chosen_as_hard():
-    rows = pd.DataFrame({"rank": range(1, 101), "score": -np.arange(100.0), "label_drawn": "random"})
+    rows = pd.DataFrame(
+        {"rank": range(1, 101), "score": -np.arange(100.0), "label_drawn": "random"}
+    )
     rows["label"] = rows["rank"].isin([1, 2, 10, 11, 50, 99]).astype("Int8")
     rows.loc[98, "label_drawn"] = "chosen"
     curve = triage.catch_curve(rows)

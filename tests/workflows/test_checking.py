@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from hallu import HalluError, Workspace
+from hallu import HalluError, Settings, Workspace
 from hallu.cli import main
 from hallu.workflows.audit_results import stored_audit
 from hallu.workflows.quality import qualities
@@ -27,7 +27,9 @@ def cli(monkeypatch, capsys):
 
 
 def test_a_known_question_gets_a_verdict_with_its_grounds(fitted):
-    right, wrong = (fitted.check(f"It is {city}.", question=QUESTION) for city in ("Paris", "Lille"))
+    right, wrong = (
+        fitted.check(f"It is {city}.", question=QUESTION) for city in ("Paris", "Lille")
+    )
     assert (right.verdict, wrong.verdict) == ("genuine", "hallucinated")
     assert right.probability < 0.5 < wrong.probability
     assert wrong.evidence == ["question", "labelled"]
@@ -38,8 +40,20 @@ def test_a_known_question_gets_a_verdict_with_its_grounds(fitted):
 
 
 def test_the_cli_and_python_give_the_same(fitted, cli):
-    [printed] = cli("check", "quiz", "Lyon.", "--question", QUESTION, "--sample", "Paris", "--reference", "Paris")
-    assert printed == asdict(fitted.check("Lyon.", question=QUESTION, samples=["Paris"], reference="Paris"))
+    [printed] = cli(
+        "check",
+        "quiz",
+        "Lyon.",
+        "--question",
+        QUESTION,
+        "--sample",
+        "Paris",
+        "--reference",
+        "Paris",
+    )
+    assert printed == asdict(
+        fitted.check("Lyon.", question=QUESTION, samples=["Paris"], reference="Paris")
+    )
     assert printed["sentences"][0]["status"] != "supported"
 
 
@@ -56,25 +70,38 @@ def test_evidence_that_the_fit_never_saw_counts_but_gives_no_probability(fitted)
     rows = quiz().drop(columns="reference")
     study = Workspace().import_table("bare", rows)
     study.fit()
-    agreeing, disputing = (study.check("It is Paris.", question=QUESTION, reference=r) for r in ("Paris", "Vichy"))
+    agreeing, disputing = (
+        study.check("It is Paris.", question=QUESTION, reference=r) for r in ("Paris", "Vichy")
+    )
     assert (agreeing.verdict, disputing.verdict) == ("genuine", "unsure")
     assert agreeing.score < 0 < disputing.score
     assert agreeing.probability is None
 
 
 def test_text_unlike_the_study_is_flagged(fitted):
-    assert any("unlike" in warning for warning in fitted.check("Whisk the eggs well. " * 30).warnings)
+    assert any(
+        "unlike" in warning for warning in fitted.check("Whisk the eggs well. " * 30).warnings
+    )
     assert not fitted.check("It is Paris.", question=QUESTION).warnings
 
 
 def test_a_file_gives_a_row_per_row_and_its_labels_are_never_read(fitted, cli, tmp_path):
     path = tmp_path / "rows.csv"
-    path.write_text("question,response,label\nWho?,Ada Lovelace,x\nWho?,,1\nWho?,Ada Lovelace did,0\nWhen?,1843,\n")
+    path.write_text(
+        "question,response,label\nWho?,Ada Lovelace,x\nWho?,,1\n"
+        "Who?,Ada Lovelace did,0\nWhen?,1843,\n"
+    )
     rows = cli("check", "quiz", "--file", path)
     assert [row["response"] for row in rows] == ["Ada Lovelace", "", "Ada Lovelace did", "1843"]
     assert ["samples" in row["evidence"] for row in rows] == [True, False, True, False]
-    assert (rows[1]["verdict"], rows[1]["score"], rows[1]["probability"]) == ("unscorable", None, None)
-    assert not any("samples" in row["evidence"] for row in cli("check", "quiz", "--file", path, "--no-samples"))
+    assert (rows[1]["verdict"], rows[1]["score"], rows[1]["probability"]) == (
+        "unscorable",
+        None,
+        None,
+    )
+    assert not any(
+        "samples" in row["evidence"] for row in cli("check", "quiz", "--file", path, "--no-samples")
+    )
 
 
 def test_without_a_study_there_is_a_score_and_no_verdict(empty, cli):
@@ -113,7 +140,9 @@ def test_too_few_labels_are_counted_in_the_refusal(empty):
 
 def test_labels_that_name_a_model_give_no_probability(fitted):
     rows = quiz()
-    study = Workspace().import_table("identity", rows.assign(model=rows["label"].map({0: "new", 1: "old"})))
+    study = Workspace().import_table(
+        "identity", rows.assign(model=rows["label"].map({0: "new", 1: "old"}))
+    )
     study.fit()
     for detector in ("combined", "paper"):
         if detector == "paper":
@@ -126,10 +155,15 @@ def test_labels_that_name_a_model_give_no_probability(fitted):
 
 def test_references_that_made_the_labels_are_not_an_input(fitted):
     assert any("reference" in quality.evidence for quality in qualities(fitted._record))
-    with fitted._record.db.write() as tx:
-        tx.run("UPDATE labels SET origin = 'reference match'")
-    assert not any("reference" in evidence for evidence in fitted.fit()["evidence"])
-    assert "grounding" not in set(fitted.audit(redo=True)["detector"])
+    matched = Workspace().import_table("matched", quiz().assign(label_origin="reference match"))
+    assert not any("reference" in evidence for evidence in matched.fit()["evidence"])
+    assert "grounding" not in set(matched.audit()["detector"])
+
+
+def test_settings_that_cannot_work_are_refused_before_a_study_exists(empty):
+    with pytest.raises(HalluError, match="Unknown stemmer"):
+        empty.import_table("quiz", quiz(), settings=Settings(stemmer="klingon"))
+    assert not empty.studies()
 
 
 def test_rows_that_the_user_marks_test_never_train(fitted):

@@ -43,7 +43,9 @@ def test_a_bundled_cell_equals_a_literal_recomputation_from_its_responses():
     study = Workspace().study("cutoff")
     rows = study.responses()
     rows = rows[rows["sample"].isin([0, 1, 2, 3, 16])]
-    strings = [found.string(1) for found in keywords.extract(study.settings, list(rows["response"]))]
+    strings = [
+        found.string(1) for found in keywords.extract(study.settings, list(rows["response"]))
+    ]
     rows = rows.assign(string=strings).query("string != ''")
     vectors = embeddings.encode_keywords(study.settings, list(rows["string"])).astype(float)
     train, labels = (rows["split"] == "train").to_numpy(), rows["label"].to_numpy(int)
@@ -59,7 +61,9 @@ def test_a_bundled_cell_equals_a_literal_recomputation_from_its_responses():
     cell = study.grid().set_index(["r", "n", "p"]).loc[4, 1, 2]
     assert cell["median_genuine"] == pytest.approx(np.median(within[0]), rel=1e-3)
     assert cell["median_hallucinated"] == pytest.approx(np.median(within[1]), rel=1e-3)
-    assert cell["accuracy"] == pytest.approx(np.mean((scores[1] > scores[0]) == labels[~train]), abs=0.01)
+    assert cell["accuracy"] == pytest.approx(
+        np.mean((scores[1] > scores[0]) == labels[~train]), abs=0.01
+    )
 
 
 def wait_until(condition):
@@ -121,5 +125,7 @@ def test_help_and_the_list_of_studies_load_no_heavy_library(empty):
         "atexit.register(lambda: print(json.dumps(list(sys.modules)), file=sys.stderr)); main()"
     )
     for argument in ("--help", "studies"):
-        ran = subprocess.run([sys.executable, "-c", script, argument], capture_output=True, check=True)
+        ran = subprocess.run(
+            [sys.executable, "-c", script, argument], capture_output=True, check=True
+        )
         assert not {"torch", "pandas", "scipy", "streamlit"} & set(json.loads(ran.stderr))
