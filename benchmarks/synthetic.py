@@ -87,8 +87,8 @@ def scored_study(db: Database, name: str, size: int) -> StudyRecord:
         score=risks,
         verdict="unsure",
         reason="Made up.",
-        keywords=[["answer"]] * size,
-        nearest=[[0, 1]] * size,
+        keywords=pd.Series([["answer"]] * size),
+        nearest=pd.Series([[0, 1]] * size),
     )
     with db.write() as tx:
         study = studies.create(db, tx, name, Settings())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Row = Mapping[str, Any]
+Row = Mapping[Any, Any]
 
 CONTROL_NAMES = {
     "majority": "always answering the larger class",

@@ -94,11 +94,12 @@ def learning(curve: Rows) -> alt.LayerChart:
 
 
 def diagonal() -> alt.Chart:
-    return (
+    chart: alt.Chart = (
         alt.Chart(alt.InlineData(values=[{}]))
         .mark_rule(strokeDash=[4, 4], color=NEUTRAL)
         .encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1))
     )
+    return chart
 
 
 def drawn_curves(points: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:

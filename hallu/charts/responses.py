@@ -37,7 +37,7 @@ def response_map(points: Rows, groups: tuple[str, ...]) -> alt.Chart:
     colours = [FIXED_COLOURS.get(group) or next(spare) for group in groups]
     legend = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=260)
     brush = alt.selection_interval(BRUSH)
-    return (
+    chart: alt.Chart = (
         alt.Chart(points, height=380)
         .mark_circle(size=28, aria=False)
         .encode(
@@ -54,10 +54,11 @@ def response_map(points: Rows, groups: tuple[str, ...]) -> alt.Chart:
         )
         .add_params(brush)
     )
+    return chart
 
 
 def keywords(rows: Rows) -> alt.Chart:
-    return (
+    chart: alt.Chart = (
         alt.Chart(rows, height=460)
         .transform_calculate(side="datum.z > 0 ? 'hallucinated' : 'genuine'")
         .mark_bar()
@@ -68,6 +69,7 @@ def keywords(rows: Rows) -> alt.Chart:
             tooltip=["keyword:N", "hallucinated:Q", "genuine:Q"],
         )
     )
+    return chart
 
 
 def catch(curve: Rows, read: float) -> alt.LayerChart:
@@ -142,7 +144,7 @@ def distances_over_densities(rows: Rows) -> alt.LayerChart:
 def studies_by_n(cells: Rows) -> alt.Chart:
     """Test accuracy against n, a line a `study`."""
     legend = alt.Legend(title=None, orient="top", labelLimit=300)
-    return (
+    chart: alt.Chart = (
         alt.Chart(cells, height=280)
         .mark_line(point=True)
         .encode(
@@ -152,3 +154,4 @@ def studies_by_n(cells: Rows) -> alt.Chart:
             tooltip=["study:N", "n:O", alt.Tooltip("accuracy:Q", format=".3f")],
         )
     )
+    return chart

@@ -37,7 +37,9 @@ def print_frame(frame: pd.DataFrame, output_format: Format) -> None:
         sys.stdout.write(to_csv(frame))
     else:
         plain = frame.astype(object).where(frame.notna(), None)
-        print_rows([dict(zip(frame, row, strict=True)) for row in plain.to_numpy()], output_format)
+        print_rows(
+            [dict(zip(frame.columns, row, strict=True)) for row in plain.to_numpy()], output_format
+        )
 
 
 def print_rows(rows: Sequence[Row], output_format: Format) -> None:

@@ -4,7 +4,7 @@ The other detectors' out-of-fold signals train one small stack for each mix of e
 labelled responses have, so that a response without samples is never judged as if it had some.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import combinations
 from typing import Any, Self, get_args
@@ -15,13 +15,25 @@ from hallu.detectors.consistency import Consistency
 from hallu.detectors.fisher import Fisher
 from hallu.detectors.folds import FOLDS, known_folds, unseen_folds, whole_questions
 from hallu.detectors.grounding import Grounding
-from hallu.detectors.protocol import MIN_PER_CLASS, Case, Evidence, Ints, Labelled, Reading
+from hallu.detectors.protocol import (
+    MIN_PER_CLASS,
+    Case,
+    Detector,
+    Evidence,
+    Ints,
+    Labelled,
+    Reading,
+)
 from hallu.detectors.stack import Stack
 from hallu.detectors.text import Text
 from hallu.errors import HalluError
 from hallu.features.sentences import word_count
 from hallu.features.toolkit import Toolkit
 
+LABEL_FREE: dict[str, Callable[[Toolkit], Detector]] = {
+    "consistency": Consistency,
+    "grounding": Grounding,
+}
 ROWS_FOR_ANY_MIX = 150
 # Entailment costs about as much per response as this many words of it do. The budget comes to
 # some 2,000 one-line answers, or 550 of 150 words.
@@ -83,7 +95,7 @@ class Combined:
         self._tools = tools
         self._neighbours = neighbours
         self._text, self._fisher = Text(tools), Fisher(tools)
-        self._label_free = {"consistency": Consistency(tools), "grounding": Grounding(tools)}
+        self._label_free = {name: kind(tools) for name, kind in LABEL_FREE.items()}
         self.stacks: list[Stack] = []
         self.stack_rows: list[Ints] = []
 
@@ -120,7 +132,11 @@ class Combined:
         return self
 
     def read(self, cases: Sequence[Case]) -> list[Judgement | None]:
-        detectors = {"text": self._text, "fisher": self._fisher, **self._label_free}
+        detectors: dict[str, Detector] = {
+            "text": self._text,
+            "fisher": self._fisher,
+            **self._label_free,
+        }
         found = {name: detector.read(cases) for name, detector in detectors.items()}
         return [
             self._judge({name: own for name, column in found.items() if (own := column[row])})
@@ -171,7 +187,7 @@ class Combined:
         present = evidence_of(signals)
         stack = self.stack_for(present)
         spare = [kind for kind in present if kind not in stack.evidence]
-        untrained = [
+        untrained: list[Evidence] = [
             k for k in spare if k != "labelled" and _STRENGTH[k] > _strength(stack.evidence)
         ]
         calibrated = stack.log_odds(signals)

@@ -42,7 +42,7 @@ def known_folds(labels: Ints, groups: Ints, seed: int) -> Ints:
     order = np.lexsort((rng.random(len(labels)), strata))
     rank = np.empty(len(labels), np.int64)
     rank[order] = np.arange(len(labels)) - np.searchsorted(strata[order], strata[order])
-    return (rank + rng.permutation(index.max() + 1)[index]) % FOLDS
+    return np.asarray((rank + rng.permutation(index.max() + 1)[index]) % FOLDS)
 
 
 def splits(folds: Ints) -> Iterator[tuple[Ints, Ints]]:

@@ -30,6 +30,13 @@ class Case:
     context: str | None = None
     samples: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, response: str, question: str, reference: str, context: str) -> Self:
+        """Blank evidence is none."""
+        return cls(
+            response, question.strip() or None, reference.strip() or None, context.strip() or None
+        )
+
     @property
     def topic(self) -> Topic | None:
         """Equal for responses to the same question and source, however the question was typed."""

@@ -46,7 +46,7 @@ class Text:
 
     def read(self, cases: Sequence[Case]) -> list[Reading | None]:
         usable = [case for case in cases if case.scorable]
-        leanings = _leanings(self._state, *self._inputs(usable)) if usable else []
+        leanings = _leanings(self._state, *self._inputs(usable)) if usable else np.empty((0, 2))
         found = (
             self._reading(c, row, self._state["rate"])
             for c, row in zip(usable, leanings, strict=True)

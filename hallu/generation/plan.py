@@ -121,7 +121,7 @@ class Plan:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        parts = {
+        parts: dict[str, Any] = {
             "questions": tuple(Question(**question) for question in stored["questions"]),
             "writers": tuple(Writer(**writer) for writer in stored["writers"]),
             "sampling": Sampling(**stored["sampling"]),

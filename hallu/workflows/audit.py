@@ -48,7 +48,7 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     _require_labels(data.labelled(labelled_ids), data.representative(labelled_ids))
     ids = labelled_ids[affordable(data.labelled(labelled_ids), seed)]
     rows, fair = data.labelled(ids), np.flatnonzero(data.representative(ids))
-    models = data.rows["model"].to_numpy(object, na_value=None)[ids][fair]
+    models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
     cell = _papers_cell(study, len(labelled_ids))
     tools = Toolkit(study)
     body: dict[str, Any] = {
@@ -158,7 +158,7 @@ def _per_model(
     for model, _ in Counter(filter(None, models)).most_common(MAX_MODELS):
         own = np.flatnonzero(models == model)
         if has_both_classes(rows.labels[own], MIN_PER_CLASS):
-            chosen = {name: found[name][own] for name in ("combined", "paper") if name in found}
+            chosen = {name: s[own] for name, s in found.items() if name in ("combined", "paper")}
             table += [
                 {"model": model} | row for row in _table(rows.take(own), chosen, protocol, seed)
             ]

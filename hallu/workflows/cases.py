@@ -18,10 +18,7 @@ def cases_of(rows: pd.DataFrame, *, samples: bool = True) -> list[Case]:
     Each question lends the same few, so the work per row is bounded and shared.
     """
     columns = (rows[name].fillna("") for name in ("response", "question", "reference", "context"))
-    cases = [
-        Case(response, *(text if text.strip() else None for text in evidence))
-        for response, *evidence in zip(*columns, strict=True)
-    ]
+    cases = [Case.of(*texts) for texts in zip(*columns, strict=True)]
     members: dict[Topic, list[int]] = defaultdict(list)
     for row, case in enumerate(cases):
         if samples and case.scorable and (topic := case.topic):

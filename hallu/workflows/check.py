@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 from hallu import progress
 from hallu.corpus import limits
-from hallu.detectors.consistency import Consistency
-from hallu.detectors.grounding import Grounding
-from hallu.detectors.protocol import MAX_SAMPLES, Case, Detector
+from hallu.detectors.combined import LABEL_FREE
+from hallu.detectors.protocol import MAX_SAMPLES, Case
 from hallu.errors import HalluError
 from hallu.features import cleaning, keywords
 from hallu.features.toolkit import Toolkit
@@ -18,7 +17,6 @@ from hallu.workflows.quality import DEFAULT_ERROR_RATE, require_error_rate
 from hallu.workflows.status import Status, status
 from hallu.workflows.verdicts import Explained
 
-LABEL_FREE = {"consistency": Consistency, "grounding": Grounding}
 DETECTORS = ("combined", "paper", "fisher", "text", *LABEL_FREE)
 CASES_PER_BATCH = 500
 SHOWN_KEYWORDS = 5
@@ -67,10 +65,8 @@ def typed_case(
     given = [_tidy(sample) for sample in samples if Case(sample).scorable]
     if len(given) > MAX_SAMPLES:
         progress.warn(f"Only the first {MAX_SAMPLES} samples are compared.")
-    question, reference, context = (
-        _tidy(each or "").strip() or None for each in (question, reference, context)
-    )
-    return Case(_tidy(text), question, reference, context, tuple(given[:MAX_SAMPLES]))
+    texts = (_tidy(each or "") for each in (text, question, reference, context))
+    return replace(Case.of(*texts), samples=tuple(given[:MAX_SAMPLES]))
 
 
 def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[Explained]:
@@ -140,7 +136,7 @@ def _check_batch(
 def on_evidence_alone(
     tools: Toolkit, cases: Sequence[Case], detector: str = "evidence"
 ) -> list[Explained]:
-    chosen: dict[str, Detector] = {
+    chosen = {
         name: kind(tools) for name, kind in LABEL_FREE.items() if detector in ("evidence", name)
     }
     columns = {name: each.read(cases) for name, each in chosen.items()}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hallu import progress
 from hallu.audit.learning import learning_curve
+from hallu.detectors.combined import LABEL_FREE
 from hallu.detectors.protocol import Case
 from hallu.errors import HalluError
 from hallu.features.embeddings import sentence_vectors
@@ -21,7 +22,7 @@ from hallu.store.studies import StudyRecord
 from hallu.store.vectors import Vectors
 from hallu.workflows import verdicts
 from hallu.workflows.cases import StudyCases
-from hallu.workflows.check import CASES_PER_BATCH, LABEL_FREE, SHOWN_KEYWORDS, on_evidence_alone
+from hallu.workflows.check import CASES_PER_BATCH, SHOWN_KEYWORDS, on_evidence_alone
 from hallu.workflows.fitted import Fitted, load_fitted
 from hallu.workflows.quality import DEFAULT_ERROR_RATE
 from hallu.workflows.status import status
@@ -118,7 +119,7 @@ def _laid_out(study: StudyRecord, vectors: Vectors) -> pd.DataFrame:
         progress.report("Drawing the map")
         places = pd.DataFrame(layout.plane(vectors[mapped], seed), mapped, ["x", "y"])
     places = places.reindex(range(len(vectors))).astype("Float32")
-    return places.assign(nearest=layout.nearest(vectors, mapped, NEAREST))
+    return places.assign(nearest=pd.Series(layout.nearest(vectors, mapped, NEAREST)))
 
 
 def _tightness(rows: pd.DataFrame, vectors: Vectors) -> dict[str, list[float | None]]:
@@ -139,7 +140,7 @@ def _separating(keywords: Sequence[Keywords], labels: pd.Series) -> list[dict[st
     counts = [
         Counter(
             word
-            for row in np.flatnonzero(labels.eq(label).fillna(False))
+            for row in np.flatnonzero(labels.eq(label).fillna(False)).tolist()
             for word in keywords[row].words
         )
         for label in (0, 1)

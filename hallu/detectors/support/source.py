@@ -99,7 +99,7 @@ class Source:
 
         def gains(wanted: frozenset[str]) -> np.ndarray:
             weights = [sum(self._spread[t] ** -0.5 for t in wanted & own) for own in self._terms]
-            return np.array(weights) / max(len(terms), 1)
+            return np.array([weight / max(len(terms), 1) for weight in weights])
 
         chosen = [int((gains(terms) + 0.5 * cosines).argmax())]
         while len(chosen) < PREMISE_SENTENCES:
