@@ -71,7 +71,9 @@ def questions_view() -> None:
         )
     st.caption("Hardest first: by the detector's errors where there are labels, then by risk.")
     show_table(
-        questions, "questions", columns={"question": st.column_config.TextColumn(width="large")}
+        questions,
+        "questions",
+        columns={"question": st.column_config.TextColumn("Question", width="large")},
     )
 
 

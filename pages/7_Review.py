@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from hallu.audit.queue import DEFAULT_ORDER, RANDOM_EVERY, Draw
+from hallu.charts.theme import CLASS_NAMES
 from hallu.detectors.protocol import MIN_PER_CLASS
 from hallu.ui import jobs, marking, scored, shell
 from hallu.ui.caching import cached
@@ -73,6 +74,8 @@ with work:
         with st.container(border=True, key="under_review"):
             marking.show_field("Question", fields["question"])
             marking.show_field("Response", fields["response"])
+        if queue.disputed:
+            st.caption(f"It is labelled {CLASS_NAMES[fields['label']]} ({fields['label_origin']}).")
         marking.show_field("Reference answer", fields["reference"])
         marking.show_field("Source text", fields["context"])
         for number, sample in enumerate(review.other_samples(study, shown.response_id), 1):

@@ -55,7 +55,7 @@ with rating:
     rates = cached(triage.model_rates, study)
     if rates["rate"].notna().any():
         draw(charts.rates, rates.dropna().nlargest(12, "responses"))
-    show_table(rates, "hallucination-rates")
+    show_table(rates, "hallucination-rates", columns={"responses": None})
     if rates["rate"].isna().any():
         st.caption("A rate needs labels drawn at random, which the Review page collects.")
 

@@ -12,7 +12,6 @@ CONTROL_NAMES = {
     "tfidf": "a plain TF-IDF model",
     "question_only": "the question alone",
 }
-QUESTIONS = {"known": "questions that it has labels for", "unseen": "new questions"}
 MAX_EXCESS_CALIBRATION_ERROR = 0.03
 
 
@@ -29,9 +28,9 @@ def findings(audit: Mapping[str, Any]) -> list[Finding]:
     return [
         *_model_identity(audit, rows["combined", protocols[0]]),
         *(_against_controls(rows["combined", name]) for name in protocols),
-        *_other_detectors(audit["rows"]),
         *(found for name in protocols for found in _calibration(audit, rows["combined", name])),
         *_shuffled([rows["shuffled_labels", name] for name in protocols]),
+        *_other_detectors(audit["rows"]),
         *(Finding("neutral", note) for note in _scope(audit, protocols)),
     ]
 
@@ -50,7 +49,7 @@ def _model_identity(audit: Row, combined: Row) -> Iterator[Finding]:
 
 
 def _against_controls(row: Row) -> Finding:
-    start = f"On {QUESTIONS[row['protocol']]}, the combined detector scores {auroc_text(row)}"
+    start = f"On {row['protocol']} questions, the combined detector scores {auroc_text(row)}"
     if row["auroc_low"] <= 0.5:
         return Finding("caution", f"{start}: no better than chance.")
     if unbeaten := [CONTROL_NAMES[name] for name in row["unbeaten"]]:

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from hallu.charts.theme import ACCENT, NEUTRAL, Rows
+from hallu.charts.theme import ACCENT, BAND_AXIS, NEUTRAL, Rows
 
 UNIT = {"domain": [0, 1]}
 # None of these is the orange or the blue that mean the two classes.
@@ -22,7 +22,7 @@ def intervals(rows: Rows) -> alt.LayerChart:
     """Each detector's and control's AUROC with its interval, for one protocol."""
     scale = alt.Scale(domain=["detector", "control"], range=[ACCENT, NEUTRAL])
     base = alt.Chart().encode(
-        y=alt.Y("detector:N", sort=None, title=None),
+        y=alt.Y("detector:N", sort=None, title=None, axis=BAND_AXIS),
         color=alt.Color("kind:N", scale=scale, legend=alt.Legend(title=None, orient="top")),
         tooltip=[
             "detector:N",
@@ -54,7 +54,7 @@ def roc(points: Rows, names: tuple[str, ...]) -> alt.LayerChart:
             ),
             y=alt.Y("caught:Q", title="Hallucinations caught", scale=UNIT, axis={"format": "%"}),
             color=alt.Color(
-                "detector:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=4)
+                "detector:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=3)
             ),
             order=["false_alarms:Q", "caught:Q"],
             tooltip=["detector:N"],
@@ -94,8 +94,10 @@ def learning(curve: Rows) -> alt.LayerChart:
 
 
 def diagonal() -> alt.Chart:
+    """Drawn once from the chart's own rows: the dashboard sends a chart only one table."""
     chart: alt.Chart = (
-        alt.Chart(alt.InlineData(values=[{}]))
+        alt.Chart()
+        .transform_aggregate(rows="count()")
         .mark_rule(strokeDash=[4, 4], color=NEUTRAL)
         .encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1))
     )

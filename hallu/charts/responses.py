@@ -5,7 +5,15 @@ import numpy as np
 import pandas as pd
 
 from hallu.charts.audit import UNIT, diagonal
-from hallu.charts.theme import ACCENT, CLASS_COLOURS, NEUTRAL, Rows, class_colour
+from hallu.charts.theme import (
+    ACCENT,
+    BAND_AXIS,
+    CLASS_COLOURS,
+    NEUTRAL,
+    Rows,
+    class_colour,
+    setting_axis,
+)
 
 BRUSH = "brush"
 MAX_COLOURS = 8
@@ -64,7 +72,7 @@ def keywords(rows: Rows) -> alt.Chart:
         .mark_bar()
         .encode(
             x=alt.X("z:Q", title="Standard errors towards hallucinated"),
-            y=alt.Y("keyword:N", sort=None, title=None),
+            y=alt.Y("keyword:N", sort=None, title=None, axis=BAND_AXIS),
             color=class_colour("side"),
             tooltip=["keyword:N", "hallucinated:Q", "genuine:Q"],
         )
@@ -92,7 +100,7 @@ def catch(curve: Rows, read: float) -> alt.LayerChart:
 
 def rates(models: Rows) -> alt.LayerChart:
     colour = CLASS_COLOURS["hallucinated"]
-    base = alt.Chart().encode(y=alt.Y("model:N", title=None, axis={"labelLimit": 260}))
+    base = alt.Chart().encode(y=alt.Y("model:N", title=None, axis=BAND_AXIS | {"labelLimit": 260}))
     axis = alt.X(
         "low:Q", title="Hallucination rate, with its 95% interval", scale=UNIT, axis={"format": "%"}
     )
@@ -148,7 +156,7 @@ def studies_by_n(cells: Rows) -> alt.Chart:
         alt.Chart(cells, height=280)
         .mark_line(point=True)
         .encode(
-            x=alt.X("n:O", title="Keywords, n", axis={"labelAngle": 0}),
+            x=setting_axis("n"),
             y=alt.Y("accuracy:Q", title="Mean test accuracy over r and p", scale={"zero": False}),
             color=alt.Color("study:N", scale={"range": list(OTHER_COLOURS)}, legend=legend),
             tooltip=["study:N", "n:O", alt.Tooltip("accuracy:Q", format=".3f")],

@@ -150,9 +150,13 @@ class Combined:
         usable = [stack for stack in self.stacks if set(stack.evidence) <= set(evidence)]
         return max(usable, key=_rank)
 
-    def held_out_scores(self) -> dict[int, tuple[int, float]]:
-        """Just after fitting: each training row's best stack, and its log-odds from other folds."""
-        weakest_first = sorted(range(len(self.stacks)), key=lambda i: _rank(self.stacks[i]))
+    def held_out_scores(self, *, known: bool) -> dict[int, tuple[int, float]]:
+        """Just after fitting: each training row's best stack, and its log-odds from other folds.
+
+        Unless `known`, rows are scored as if their question had no other labels.
+        """
+        usable = [i for i, s in enumerate(self.stacks) if known or "labelled" not in s.evidence]
+        weakest_first = sorted(usable, key=lambda i: _rank(self.stacks[i]))
         return {
             int(row): (index, score)
             for index in weakest_first

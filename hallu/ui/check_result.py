@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -13,6 +14,7 @@ from hallu.ui.caching import cached
 from hallu.ui.drawing import draw
 from hallu.ui.findings import figure
 from hallu.ui.glossary import TERMS
+from hallu.ui.scored import WIDE_TEXT
 from hallu.ui.tables import show_table
 from hallu.ui.text import plain
 from hallu.workflows import grid
@@ -42,7 +44,8 @@ def show_verdict(explained: Explained, text: str) -> None:
             shell.lead(f"{bound}{chance:.0%} likely to be hallucinated")
         st.markdown(plain(explained.grounds))
         if explained.score is not None:
-            had = f"Evidence used: {describe_evidence(explained.evidence)}."
+            used = describe_evidence(explained.evidence)
+            had = "" if used in explained.worth else f"Evidence used: {used}."
             st.caption(plain(" ".join([had, explained.worth, explained.advice])))
         for warning in explained.warnings:
             st.warning(plain(warning), icon=":material/info:")
@@ -50,12 +53,10 @@ def show_verdict(explained: Explained, text: str) -> None:
     if flagged:
         marking.show_findings(text, flagged)
         for finding in flagged[:MAX_SHOWN_FINDINGS]:
-            start = plain(" ".join(finding.sentence.text.split())[:60])
-            lacks = f" It lacks {plain(', '.join(finding.missing))}." if finding.missing else ""
-            marking.show_field(
-                f"**{finding.status.capitalize()}**: “{start}” against this evidence.{lacks}",
-                finding.evidence,
-            )
+            sentence = plain(textwrap.shorten(finding.sentence.text, 70, placeholder="…"))
+            caption = f"**{finding.status.capitalize()}**: “{sentence}” The nearest evidence"
+            lacks = f", which lacks {plain(', '.join(finding.missing))}" if finding.missing else ""
+            marking.show_field(f"{caption}{lacks}:", finding.evidence)
         if len(flagged) > MAX_SHOWN_FINDINGS:
             st.caption("`hallu check --format jsonl` gives the evidence for the other sentences.")
 
@@ -68,14 +69,16 @@ def show_says(explained: Explained) -> None:
         st.markdown("**Each detector's say**")
         rows = pd.DataFrame(says, columns=["detector", "score", "why"])
         rows.insert(1, "leans", [CLASS_NAMES[score > 0] for _, score, _ in says])
-        show_table(rows, "detectors", columns={"why": st.column_config.TextColumn(width="large")})
+        show_table(
+            rows, "detectors", columns={"why": st.column_config.TextColumn("Why", width=720)}
+        )
 
 
 def show_nearest(nearest: list[Neighbour]) -> None:
     st.markdown("**The nearest labelled responses**")
     rows = [(CLASS_NAMES[n.label], n.response, n.similarity, n.question) for n in nearest]
     table = pd.DataFrame(rows, columns=["label", "response", "similarity", "question"])
-    show_table(table, "nearest", columns={"response": st.column_config.TextColumn(width="large")})
+    show_table(table, "nearest", columns=WIDE_TEXT)
 
 
 def show_paper(study: StudyRecord, paper: PaperVerdict, text: str) -> None:
@@ -86,20 +89,13 @@ def show_paper(study: StudyRecord, paper: PaperVerdict, text: str) -> None:
         return
     words, chart = st.columns(2, gap="large")
     with words:
-        with st.container(horizontal=True):
-            st.metric("The paper's verdict", paper.verdict, help=TERMS["margin"].help)
-            st.metric(
-                "This cell's test accuracy",
-                figure(paper.test_accuracy, ".0%"),
-                help=TERMS["accuracy"].help,
-            )
-        with st.container(horizontal=True):
-            for name, score in (
-                ("hallucinated", paper.score_hallucinated),
-                ("genuine", paper.score_genuine),
-            ):
-                tip = "Mean log-density of its distances to that class. The higher one wins."
-                st.metric(f"Score as {name}", figure(score), help=tip)
+        left, right = st.columns(2)
+        left.metric("The paper's verdict", paper.verdict, help=TERMS["margin"].help)
+        accuracy = figure(paper.test_accuracy, ".0%")
+        right.metric("This cell's test accuracy", accuracy, help=TERMS["accuracy"].help)
+        tip = "Mean log-density of its distances to that class. The higher one wins."
+        left.metric("Score as hallucinated", figure(paper.score_hallucinated), help=tip)
+        right.metric("Score as genuine", figure(paper.score_genuine), help=tip)
         marking.show_keywords(text, paper.keywords)
         st.caption(f"Embedded as: {plain(' '.join(paper.stems))}")
     with chart:

@@ -24,7 +24,7 @@ SHOWN_COLUMNS = [
     "question",
     "model",
 ]
-WIDE_TEXT = {"response": st.column_config.TextColumn(width="large")}
+WIDE_TEXT = {"response": st.column_config.TextColumn("Response", width="large")}
 
 
 def can_fit(status: Status) -> bool:

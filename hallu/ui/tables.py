@@ -11,6 +11,10 @@ from streamlit.delta_generator import DeltaGenerator
 from hallu.ui.glossary import TERMS, Term
 
 ROWS_PER_PAGE = 500
+PLAIN_COLUMNS = (
+    *("rank", "verdict", "label", "labels", "response", "responses", "question", "model"),
+    *("detector", "kind", "leans", "beats_controls", "keyword", "genuine", "hallucinated"),
+)
 
 
 def show_table(
@@ -30,6 +34,7 @@ def show_table(
             selection ends when `name` or the rows' index changes.
     """
     known = {column: term_column(TERMS[column]) for column in rows.columns if column in TERMS}
+    known |= {name: name.replace("_", " ").capitalize() for name in PLAIN_COLUMNS}
     table = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
         download_csv(rows, name)

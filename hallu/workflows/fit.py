@@ -59,7 +59,9 @@ def _fit(study: StudyRecord) -> None:
         or _cross_validated(stack, data, final_ids[at], study.settings.seed)
         for stack, at in zip(final.stacks, final.stack_rows, strict=True)
     ]
-    held_out = final.held_out_scores()
+    # Labelled rows stand in for the unlabelled in a ranking, so they get no more help than those.
+    on_known = np.isin(data.groups[data.rows["label"].isna()], data.groups[final_ids])
+    held_out = final.held_out_scores(known=bool(2 * on_known.sum() >= len(on_known)))
     sizes = [len(case.samples) for case in data.labelled(final_ids).cases if case.samples]
     with study.db.write() as tx:
         body = {

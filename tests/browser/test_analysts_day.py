@@ -64,6 +64,8 @@ def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
         tab.get_by_role("heading", name=re.compile(r"top 10% \(4 responses\) catches 33%"))
     ).to_be_visible()
 
+    expect(tab.locator(".mark-line.role-mark path")).to_have_count(1)
+
     go(tab, "Explore")
     expect(tab.get_by_role("heading", name="36 responses")).to_be_visible()
     expect(tab.locator(".mark-symbol.role-mark path")).to_have_count(36)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from hallu import Study
 from hallu.paths import APP_FOLDER
 from hallu.store import results, studies
 from hallu.store.database import FILE_NAME, Database
@@ -39,7 +40,12 @@ def test_the_workspace_and_the_export_hold_the_same_analysed_study(old, db):
     assert grid(imported).equals(grid(kept))
     for study in (kept, imported):
         with study.db.read() as tx:
-            assert results.states(tx, study.id)["grid"] == "current"
+            states = results.states(tx, study.id)
+        assert [states[kind] for kind in ("grid", "fit", "scores", "audit")] == ["current"] * 4
+        assert len(Study(study).score()) == 20
+        assert "combined" in set(Study(study).audit()["detector"])
+    question = "What is the capital of Peru?"
+    assert Study(kept).check("The capital is Lima.", question=question).probability < 0.5
 
 
 def test_migrations_bring_the_workspace_to_the_schema_of_a_new_one(old, db):

@@ -30,7 +30,7 @@ def test_check_leads_with_the_verdict_and_keeps_the_paper_on_show(fitted, open_p
     check(page, question="What is the capital of Peru?", response="It is Quito.", reference="Lima")
     assert "Hallucinated" in page.header[0].value
     assert "likely to be hallucinated" in page.subheader[0].value
-    assert any("against this evidence" in caption.value for caption in page.caption)
+    assert any("The nearest evidence" in caption.value for caption in page.caption)
     assert {"Score as hallucinated", "This cell's test accuracy"} <= {m.label for m in page.metric}
 
 
@@ -51,7 +51,7 @@ def test_check_draws_samples_when_there_are_none(fitted, open_page, monkeypatch)
     button(page, "Draw 5 samples").click().run()
     assert [question.text for question in asked[0].questions] == ["What is the capital of Ecuador?"]
     assert page.text_area(key="check_samples").value == "Quito.\nIt is Quito."
-    assert any("other samples" in c.value and "Evidence used" in c.value for c in page.caption)
+    assert any(c.value.startswith("With the question and other samples") for c in page.caption)
 
 
 def test_marked_text_stays_text():
@@ -103,7 +103,7 @@ def test_triage_scores_a_file_as_a_job(fitted, open_page, launched):
 
 def test_the_audit_answers_in_a_sentence(fitted, open_page):
     page = open_page("Audit")
-    assert page.subheader[0].value.startswith("On new questions, the combined detector scores")
+    assert page.subheader[0].value.startswith("On unseen questions, the combined detector scores")
     assert "shuffled_labels" in set(page.dataframe[0].value["detector"])
 
 

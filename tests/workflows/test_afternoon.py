@@ -90,6 +90,18 @@ def test_scores_rank_hallucinations_first_and_lay_out_every_response(fitted):
     assert review.learning_curve(fitted._record)[-1]["labels"] == 48
 
 
+def test_labelled_rows_are_ranked_with_no_more_help_than_the_unlabelled(fitted):
+    def reasons(study):
+        ranked = study.score()
+        return ranked.loc[ranked["label"].notna(), "reason"]
+
+    assert reasons(fitted).str.contains("labelled responses to that question").all()
+    rows = quiz()
+    half = Workspace().import_table("half", rows.assign(label=rows["label"].where(rows.index < 30)))
+    half.fit()
+    assert not reasons(half).str.contains("labelled responses to that question").any()
+
+
 def test_one_studys_detector_scores_anothers_responses(fitted):
     rows = quiz()
     new = Workspace().import_table("new", rows.drop(columns="label"))

@@ -13,6 +13,8 @@ from hallu.store import responses, schema, studies
 from hallu.store.database import Database
 from hallu.workflows import ingest, transfer, upkeep
 from hallu.workflows.analyze import analyze
+from hallu.workflows.audit import audit
+from hallu.workflows.fit import fit
 
 FOLDER = Path(__file__).parent
 WORDINGS = (
@@ -53,9 +55,12 @@ def main():
             with db.write() as tx:
                 responses.relabel(tx, study.id, {0: label}, "dashboard")
         analyze(study)
+        fit(study, then_score=True)
+        audit(study)
         with db.write() as tx:
             # A few show the format as well as all of them, and keep the files small.
             tx.run("DELETE FROM embeddings WHERE text NOT IN ('oslo', 'lima')")
+            tx.run("DELETE FROM entailments WHERE text NOT LIKE '%is Oslo%is Bergen%'")
         transfer.export(study, FOLDER / "capitals.hallu", vectors=True)
         upkeep.compact(db)
         (FOLDER / "workspace.xz").write_bytes(lzma.compress(db.path.read_bytes()))
