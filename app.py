@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from hallu.phrases import counted
 from hallu.store.results import Kind
 from hallu.ui import caching, jobs, overview, shell
 from hallu.ui.navigation import page_button
-from hallu.ui.text import counted, plain
+from hallu.ui.text import plain
 from hallu.workflows.status import Status
 
 STAGES: dict[Kind, str] = {"grid": "analysed", "fit": "fitted", "audit": "audited"}

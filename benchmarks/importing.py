@@ -2,32 +2,24 @@
 
 import csv
 import json
-import os
 import random
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.measuring import Row, row, show, time_command
+from hallu import Workspace
+
 ROWS = 100_000
 SAMPLES = 20
 WORDS = 60
-# The peak that the system reports for a child starts from its parent's size, so a small process
-# stands between the benchmark and the command.
-METER = (
-    "import resource, subprocess, sys; "
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
-def run() -> list[dict[str, object]]:
+def run() -> list[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         as_csv, as_jsonl = _write_files(folder)
-        _hallu(folder, "studies")  # a workspace's first use adds the bundled studies
+        Workspace(folder / "home")  # a workspace's first use adds the bundled studies
         return [
             _measure(folder, "CSV", "a", as_csv),
             _measure(folder, "JSON Lines", "b", as_jsonl),
@@ -40,13 +32,13 @@ def _rows() -> Iterator[dict[str, object]]:
     vocabulary = [
         "".join(draw.choices("aeiouéklmnprst", k=draw.randint(2, 9))) for _ in range(9999)
     ]
-    for row in range(ROWS):
+    for number in range(ROWS):
         yield {
-            "question": f"What happened on day {row // SAMPLES}, and why?",
+            "question": f"What happened on day {number // SAMPLES}, and why?",
             "response": " ".join(draw.choices(vocabulary, k=WORDS)) + ", I think.",
             "label": draw.randint(0, 1),
             "model": draw.choice(("small", "large")),
-            "run": row % SAMPLES,
+            "run": number % SAMPLES,
         }
 
 
@@ -58,32 +50,17 @@ def _write_files(folder: Path) -> tuple[Path, Path]:
     ):
         writer = csv.DictWriter(table, list(next(_rows())))
         writer.writeheader()
-        for row in _rows():
-            writer.writerow(row)
-            lines.write(json.dumps(row) + "\n")
+        for record in _rows():
+            writer.writerow(record)
+            lines.write(json.dumps(record) + "\n")
     return as_csv, as_jsonl
 
 
-def _measure(folder: Path, form: str, study: str, path: Path) -> dict[str, object]:
-    start = time.perf_counter()
-    peak_bytes = _hallu(folder, "import", study, str(path))
-    return {
-        "work": f"Import {ROWS:,} rows ({form})",
-        "implementation": "hallu import",
-        "seconds": time.perf_counter() - start,
-        "note": f"{path.stat().st_size / 1e6:.0f} MB file, peak memory {peak_bytes / 1e6:.0f} MB",
-    }
-
-
-def _hallu(folder: Path, *arguments: str) -> int:
-    """Run a command, and return its peak resident memory in bytes."""
-    peak = subprocess.check_output(
-        [sys.executable, "-c", METER, sys.executable, "-m", "hallu", *arguments],
-        env=os.environ | {"HALLU_HOME": str(folder / "home")},
-    )
-    return int(peak) * (1 if sys.platform == "darwin" else 1024)
+def _measure(folder: Path, form: str, study: str, path: Path) -> Row:
+    seconds, peak = time_command(folder / "home", f"import {study} {path}", 1)
+    note = f"one run; {path.stat().st_size / 1e6:.0f} MB file; peak {peak / 1e6:.0f} MB"
+    return row(f"Import {ROWS:,} rows ({form})", "hallu import", seconds, note)
 
 
 if __name__ == "__main__":
-    for result in run():
-        print("{work}: {seconds:.1f} s; {note}".format_map(result))
+    show(run())

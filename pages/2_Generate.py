@@ -6,6 +6,7 @@ import streamlit as st
 
 from hallu.features import cleaning
 from hallu.generation.presets import PRESETS
+from hallu.phrases import counted
 from hallu.store import responses
 from hallu.store.studies import StudyRecord
 from hallu.ui import caching, jobs, shell
@@ -14,7 +15,7 @@ from hallu.ui.feedback import reporting
 from hallu.ui.navigation import page_button
 from hallu.ui.plan_form import plan_form
 from hallu.ui.settings_form import settings_form
-from hallu.ui.text import counted, plain
+from hallu.ui.text import plain
 from hallu.workflows.generate import prepare
 from hallu.workflows.status import MODEL_IDENTITY_CAVEAT, Status
 

@@ -4,11 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from hallu.charts import responses as charts
+from hallu.phrases import counted
 from hallu.ui import scored, shell
 from hallu.ui.caching import cached
 from hallu.ui.drawing import draw
 from hallu.ui.tables import show_table
-from hallu.ui.text import counted
 from hallu.workflows import explore
 
 status = shell.setup("Explore", opens_on="facts")

@@ -6,13 +6,13 @@ import streamlit as st
 from hallu.audit.queue import DEFAULT_ORDER, RANDOM_EVERY, Draw
 from hallu.charts.theme import CLASS_NAMES
 from hallu.detectors.protocol import MIN_PER_CLASS
+from hallu.phrases import counted
 from hallu.ui import jobs, marking, scored, shell
 from hallu.ui.caching import cached
 from hallu.ui.drawing import draw
 from hallu.ui.feedback import reporting
 from hallu.ui.navigation import page_button
 from hallu.ui.tables import show_table
-from hallu.ui.text import counted
 from hallu.workflows import explore, review
 
 ORDERS = {"uncertain": "Least certain first", "random": "At random"}

@@ -1,6 +1,5 @@
 """The responses ranked by risk, what reading the top catches, and each model's rate."""
 
-import tempfile
 from pathlib import Path
 
 import streamlit as st
@@ -14,6 +13,7 @@ from hallu.ui.drawing import draw
 from hallu.ui.feedback import reporting
 from hallu.ui.navigation import page_button
 from hallu.ui.tables import download_csv, show_table
+from hallu.ui.uploads import as_file
 from hallu.workflows import ingest, triage
 
 status = shell.setup("Triage", opens_on="facts")
@@ -75,8 +75,6 @@ if status.state("fit") != "missing":
                 "As the new study", Path(upload.name).stem[: studies.MAX_NAME_LENGTH]
             )
             if st.button("Score the file", type="primary"):
-                with reporting(), tempfile.TemporaryDirectory() as folder:
-                    path = Path(folder, "upload").with_suffix(Path(upload.name).suffix)
-                    path.write_bytes(upload.getvalue())
+                with reporting(), as_file(upload.name, upload.getvalue(), "upload") as path:
                     added = ingest.import_for_scoring(study, name, path)
                 jobs.start_job(added, "score", "--using", study.name)

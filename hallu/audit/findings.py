@@ -12,6 +12,7 @@ CONTROL_NAMES = {
     "tfidf": "a plain TF-IDF model",
     "question_only": "the question alone",
 }
+SIGNIFICANCE = 0.05
 MAX_EXCESS_CALIBRATION_ERROR = 0.03
 
 

@@ -23,6 +23,7 @@ from hallu.detectors.protocol import (
 from hallu.features.sentences import split_sentences
 from hallu.features.toolkit import Pair, Toolkit
 from hallu.features.wording import jaccard, share
+from hallu.phrases import counted
 
 MAX_ENTAILED_SAMPLES = 4
 
@@ -102,10 +103,9 @@ class Consistency:
             - 1.0 * signals["facts_in_samples"]
         )
         summary = (
-            f"Of {len(others)} other {'sample' if len(others) == 1 else 'samples'} compared, "
-            f"{(entailed > 0.5).sum()} support its answer and {(contradicted > 0.5).sum()} "
-            f"contradict it; with it they hold {len(shares)} distinct "
-            f"{'meaning' if len(shares) == 1 else 'meanings'}."
+            f"Of {counted(len(others), 'other sample')} compared, {(entailed > 0.5).sum()} support "
+            f"its answer and {(contradicted > 0.5).sum()} contradict it; with it they hold "
+            f"{counted(len(shares), 'distinct meaning')}."
         )
         findings = self._findings(case, contradicted)
         return Reading(float(score), summary, prefixed("samples", score=score, **signals), findings)

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from hallu.audit.findings import SIGNIFICANCE
 from hallu.workflows.grid import Selection
 
-SIGNIFICANCE = 0.05
 BASELINE = "always giving the same answer"
 
 

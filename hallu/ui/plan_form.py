@@ -1,9 +1,7 @@
 """The fields of a generation `Plan`, filled from a preset."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
@@ -13,6 +11,7 @@ from hallu.corpus.questions import Question, parse_questions, read_questions
 from hallu.errors import HalluError
 from hallu.generation.plan import MAX_NEW_TOKENS, Api, Plan, Quantization, Sampling, Writer
 from hallu.generation.presets import preset_plan
+from hallu.ui.uploads import as_file
 
 ROLES = {
     1: ("Hallucinating model", "An older model, asked about events after its training data ends."),
@@ -137,9 +136,7 @@ def _question_fields(base: Plan, field: Field) -> Callable[[], tuple[Question, .
 
 
 def _read_upload(name: str, data: bytes) -> tuple[Question, ...]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "questions").with_suffix(Path(name).suffix)
-        path.write_bytes(data)
+    with as_file(name, data, "questions") as path:
         return read_questions(path)
 
 

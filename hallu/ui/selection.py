@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from hallu.audit.findings import SIGNIFICANCE
 from hallu.store.grid import CellKey
 from hallu.ui import choices
 from hallu.ui.analysis import Analysis
 from hallu.ui.cells import describe
-from hallu.ui.findings import SIGNIFICANCE, figure
+from hallu.ui.findings import figure
 from hallu.workflows.grid import Selection
 
 

@@ -5,12 +5,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from hallu.audit.findings import Finding, findings
+from hallu.audit.findings import SIGNIFICANCE, Finding, findings
 from hallu.store import results
 from hallu.store.studies import StudyRecord
 from hallu.workflows import grid
-
-SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from hallu.errors import HalluError
 from hallu.geometry.design import CLASS_NAMES
 from hallu.geometry.mixture import Mixture
 from hallu.paths import DATA_FOLDER
+from hallu.phrases import counted
 from hallu.store import grid as stored
 from hallu.store import results
 from hallu.store.database import Transaction
@@ -62,15 +63,17 @@ class Summary:
     @property
     def notes(self) -> list[str]:
         """Sentences on whatever a reader of the results should know."""
-        counted = {
+        left_out = {
             "Left out for having no keywords": self.unscorable,
             "Left out for lying beyond the largest r and t": self.beyond_caps,
             "Cut to the keyword model's window when ranking keywords": self.cut,
         }
-        notes = [f"{what}: {_responses(count)}." for what, count in counted.items() if count]
+        notes = [
+            f"{what}: {counted(count, 'response')}." for what, count in left_out.items() if count
+        ]
         if self.unsuited:
             notes.append(
-                f"The study's settings do not suit {_responses(self.unsuited)}. "
+                f"The study's settings do not suit {counted(self.unsuited, 'response')}. "
                 f"The first: {self.unsuited_example}"
             )
         if self.constant_cells:
@@ -240,7 +243,3 @@ def _summary(tx: Transaction, study: StudyRecord) -> Summary | None:
     largest = CellKey(*fields.pop("default_cell"))
     cell = stored.chosen_cell(tx, study.id) or largest
     return Summary(**fields, default_cell=cell, current=result.current)
-
-
-def _responses(count: int) -> str:
-    return f"{count:,} response{'' if count == 1 else 's'}"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hallu.errors import HalluError
+from hallu.phrases import listed
 from hallu.store import results
 from hallu.store.studies import StudyRecord
 
@@ -56,7 +57,3 @@ def require_error_rate(error_rate: float) -> None:
 
 def describe_evidence(evidence: Sequence[str]) -> str:
     return listed([EVIDENCE_NAMES[kind] for kind in evidence]) or "the response alone"
-
-
-def listed(items: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))

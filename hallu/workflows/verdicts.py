@@ -8,9 +8,10 @@ from scipy.special import expit
 
 from hallu.detectors.combined import Judgement, evidence_of
 from hallu.detectors.protocol import Case, Evidence, Finding, Reading
+from hallu.phrases import listed
 from hallu.result import Check, Verdict
 from hallu.workflows.fitted import Fitted
-from hallu.workflows.quality import describe_evidence, listed
+from hallu.workflows.quality import describe_evidence
 from hallu.workflows.status import MODEL_IDENTITY_CAVEAT
 
 if TYPE_CHECKING:
