@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hallu.result import Check
+from hallu.result import DEFAULT_ERROR_RATE, Check
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ class Checker:
         r: int | None = None,
         n: int | None = None,
         p: float | None = None,
-        error_rate: float = 0.1,
+        error_rate: float = DEFAULT_ERROR_RATE,
     ) -> Check:
         """Check one response.
 
@@ -56,7 +56,7 @@ class Checker:
         r: int | None = None,
         n: int | None = None,
         p: float | None = None,
-        error_rate: float = 0.1,
+        error_rate: float = DEFAULT_ERROR_RATE,
     ) -> pd.DataFrame:
         """One row per row of a file or frame, in order: `Check`'s fields, question and response.
 

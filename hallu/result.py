@@ -5,6 +5,8 @@ from typing import Literal
 
 Verdict = Literal["hallucinated", "genuine", "unsure", "unscorable"]
 
+DEFAULT_ERROR_RATE = 0.1
+
 
 @dataclass(frozen=True, kw_only=True)
 class Check:

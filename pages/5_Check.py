@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from hallu.result import DEFAULT_ERROR_RATE
 from hallu.store import studies
 from hallu.ui import check_result, jobs, shell
 from hallu.ui.cells import pick_cell
 from hallu.ui.check_form import check_form
 from hallu.ui.feedback import reporting
-from hallu.workflows.quality import DEFAULT_ERROR_RATE
 
 status = shell.setup("Check", opens_on="facts")
 study = status.study

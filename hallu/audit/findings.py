@@ -30,7 +30,7 @@ def findings(audit: Mapping[str, Any]) -> list[Finding]:
         *_model_identity(audit, rows["combined", protocols[0]]),
         *(_against_controls(rows["combined", name]) for name in protocols),
         *(found for name in protocols for found in _calibration(audit, rows["combined", name])),
-        *_shuffled([rows["shuffled_labels", name] for name in protocols]),
+        *_shuffled([row for row in audit["rows"] if row["detector"] == "shuffled_labels"]),
         *_other_detectors(audit["rows"]),
         *(Finding("neutral", note) for note in _scope(audit, protocols)),
     ]
@@ -91,6 +91,8 @@ def _calibration(audit: Row, row: Row) -> Iterator[Finding]:
 
 
 def _shuffled(rows: Sequence[Row]) -> Iterator[Finding]:
+    if not rows:
+        return
     worst = max(rows, key=lambda row: row["auroc_low"])
     if worst["auroc_low"] > 0.5:
         yield Finding(
@@ -108,7 +110,7 @@ def _scope(audit: Row, protocols: Sequence[str]) -> Iterator[str]:
     if "known" not in protocols:
         yield "Few questions have several labelled responses, so known questions are not tested."
     if "unseen" not in protocols:
-        yield "There are too few questions to test on unseen ones."
+        yield "Each class lies in too few questions for a test on unseen ones."
     if audit["references_withheld"]:
         yield "References are withheld, because labels were made from them."
     if audit["responses"] < audit["labelled"]:

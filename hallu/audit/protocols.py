@@ -7,10 +7,11 @@ import numpy as np
 
 from hallu import progress
 from hallu.audit.controls import controls
+from hallu.audit.intervals import has_both_classes
 from hallu.detectors.combined import Combined
 from hallu.detectors.folds import FOLDS, known_folds, splits, unseen_folds
 from hallu.detectors.paper import Paper
-from hallu.detectors.protocol import Case, Detector, Floats, Ints, Labelled, scores
+from hallu.detectors.protocol import MIN_PER_CLASS, Case, Detector, Floats, Ints, Labelled, scores
 from hallu.errors import HalluError
 from hallu.features.toolkit import Toolkit
 
@@ -29,12 +30,16 @@ FOLDINGS: dict[str, Folding] = {
 def applicable_protocols(rows: Labelled, seed: int) -> list[str]:
     """Known questions need most held-out rows' questions in training; unseen need one a fold."""
     folds = splits(FOLDINGS["known"](rows, seed))
-    known = sum(np.isin(rows.groups[held], rows.groups[kept]).sum() for kept, held in folds)
-    possible = {
-        "known": known >= MIN_SHARED_QUESTIONS * len(rows),
-        "unseen": len(np.unique(rows.groups)) >= FOLDS,
-    }
-    return [name for name, fits in possible.items() if fits]
+    known = sum(int(np.isin(rows.groups[held], rows.groups[kept]).sum()) for kept, held in folds)
+    unseen = len(np.unique(rows.groups)) >= FOLDS and can_refit(rows, "unseen", seed)
+    # With no other protocol, rows are held out as they come.
+    wanted = known >= MIN_SHARED_QUESTIONS * len(rows) or not unseen
+    return [*["known"] * (wanted and can_refit(rows, "known", seed)), *["unseen"] * unseen]
+
+
+def can_refit(rows: Labelled, protocol: str, seed: int) -> bool:
+    folds = splits(FOLDINGS[protocol](rows, seed))
+    return all(has_both_classes(rows.labels[kept], MIN_PER_CLASS) for kept, _ in folds)
 
 
 def shuffled(rows: Labelled, seed: int) -> Labelled:

@@ -7,7 +7,7 @@ import typer
 
 from hallu.cli import data, detection, generation, paper, triage, workspace
 from hallu.cli.output import say, showing_progress
-from hallu.errors import HalluError
+from hallu.errors import CancelledError, HalluError
 
 app = typer.Typer(
     help="Find hallucinated LLM responses, and learn how far to trust the finding.",
@@ -27,6 +27,9 @@ def main() -> None:
     except HalluError as error:
         say(f"Error: {error}")
         sys.exit(2)
+    except CancelledError as cancelled:
+        say(str(cancelled))
+        sys.exit(1)
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough; keep the final flush from failing too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from hallu.cli.options import FormatOption, StudyName, record
 from hallu.cli.output import print_frame, print_record, say
 from hallu.errors import HalluError
+from hallu.result import DEFAULT_ERROR_RATE
 from hallu.workspace import Workspace
 
 commands = typer.Typer()
@@ -49,7 +50,9 @@ def check(
     r: Annotated[int | None, Option("--r", help="The paper's training responses.")] = None,
     n: Annotated[int | None, Option("--n", help="The paper's keywords.")] = None,
     p: Annotated[float | None, Option("--p", help="The paper's norm.")] = None,
-    error_rate: Annotated[float, Option(help="Share of verdicts that may be wrong.")] = 0.1,
+    error_rate: Annotated[
+        float, Option(help="Share of verdicts that may be wrong.")
+    ] = DEFAULT_ERROR_RATE,
     output_format: FormatOption = "table",
 ) -> None:
     """Check one response, or each row of a table."""

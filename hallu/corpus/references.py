@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 _ARTICLES = frozenset({"a", "an", "the"})
-_NEGATIONS = frozenset({"not", "never", "t"})  # "isn't" splits into "isn" and "t"
+_NEGATIONS = frozenset({"not", "never", "t", "minus"})  # "isn't" splits into "isn" and "t"
+# Chinese, Japanese, Korean and Thai put no space between a word and what follows it.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
@@ -38,17 +40,34 @@ def plain_words(text: str) -> list[str]:
 
 def matches_reference(response: str, reference: str) -> bool:
     """Whether an alternative occurs in the response as whole words, and not just after a "not"."""
-    words = _without_articles(plain_words(response))
-    for alternative in alternatives(reference):
-        wanted = _without_articles(plain_words(alternative))
-        if wanted and any(
-            words[start : start + len(wanted)] == wanted
-            and (start == 0 or words[start - 1] not in _NEGATIONS)
-            for start in range(len(words))
-        ):
-            return True
-    return False
+    words = plain_words(_signs_as_words(response))
+    return any(_occurs(each, response, words) for each in alternatives(reference))
 
 
-def _without_articles(words: list[str]) -> list[str]:
-    return [word for word in words if word not in _ARTICLES] or words
+def _occurs(alternative: str, response: str, words: list[str]) -> bool:
+    if _UNSPACED.search(alternative):
+        return alternative in response
+    if re.fullmatch("[A-Za-z]", alternative):
+        # An option's letter, which must not be taken for the article.
+        return bool(re.search(rf"\b{alternative.upper()}\b", response)) or words == [
+            alternative.lower()
+        ]
+    wanted = plain_words(_signs_as_words(alternative))
+    if len(wanted) > 1 and wanted[0] in _ARTICLES:
+        del wanted[0]
+    return bool(wanted) and any(
+        words[start : start + len(wanted)] == wanted
+        and not _is_denied(words[max(start - 2, 0) : start])
+        for start in range(len(words))
+        if words[start] == wanted[0]
+    )
+
+
+def _is_denied(before: list[str]) -> bool:
+    return bool(_NEGATIONS.intersection([word for word in before if word not in _ARTICLES][-1:]))
+
+
+def _signs_as_words(text: str) -> str:
+    """So that -40 is not 40, and C++ is not C#."""
+    text = re.sub(r"(?<![\w).%])[-−](?=\d)", " minus ", text)
+    return re.sub(r"(?<=[A-Za-z])(\+\+|#)", lambda m: "sharp" if m[0] == "#" else "plus", text)

@@ -109,9 +109,9 @@ class Combined:
         seed = self._tools.settings.seed
         self._text.fit(training)
         self._fisher.fit(training if self._neighbours else training.take(np.arange(0)))
-        evidence = self._held_out_evidence(training)
-        few_questions = len(np.unique(training.groups)) < FOLDS
-        groups = np.arange(len(training)) if few_questions else training.groups
+        sample = affordable(training, seed)
+        evidence = self._held_out_evidence(training, sample)
+        groups = _fold_groups(training)
         # The text models know a question exactly when it has labelled responses.
         signals = {}
         for known in {False, any("labelled.score" in row for row in evidence)}:
@@ -121,7 +121,7 @@ class Combined:
             text = self._text.read_held_out(training, folds)
             signals[known] = [r.signals | row for r, row in zip(text, evidence, strict=True)]
         self.stacks, self.stack_rows = [], []
-        for mix, rows in _trainable_mixes(signals[False], training.labels):
+        for mix, rows in _trainable_mixes(signals[False], training.labels, len(sample)):
             table = signals["labelled" in mix]
             names = [
                 name for name in table[rows[0]] if name.partition(".")[0] in ("response", *mix)
@@ -143,6 +143,16 @@ class Combined:
             if case.scorable
             else None
             for row, case in enumerate(cases)
+        ]
+
+    def read_beyond_sample(self, training: Labelled, rows: Ints) -> list[Judgement]:
+        """Training rows whose evidence fitting did not read, with text signals from other folds."""
+        folds = unseen_folds(_fold_groups(training), self._tools.settings.seed)
+        text, cases = self._text.read_held_out(training, folds), training.take(rows).cases
+        found = {name: detector.read(cases) for name, detector in self._label_free.items()}
+        return [
+            self._judge({"text": text[row]} | {n: r for n, c in found.items() if (r := c[place])})
+            for place, row in enumerate(rows)
         ]
 
     def stack_for(self, evidence: Sequence[Evidence]) -> Stack:
@@ -174,9 +184,8 @@ class Combined:
         combined.stacks = [Stack(**stack) for stack in stored["stacks"]]
         return combined
 
-    def _held_out_evidence(self, training: Labelled) -> list[dict[str, float]]:
-        """Signals from evidence for the affordable rows. The others train the text-only stacks."""
-        rows = affordable(training, self._tools.settings.seed)
+    def _held_out_evidence(self, training: Labelled, rows: Ints) -> list[dict[str, float]]:
+        """Signals from evidence for `rows`. The others train only the text-only stacks."""
         cases = training.take(rows).cases
         columns = [detector.read(cases) for detector in self._label_free.values()]
         if self._neighbours:
@@ -195,12 +204,9 @@ class Combined:
             k for k in spare if k != "labelled" and _STRENGTH[k] > _strength(stack.evidence)
         ]
         calibrated = stack.log_odds(signals)
-        score = calibrated
-        if untrained:
-            # What the study knows of the wording must not outvote a reference or a source.
-            score = float(np.clip(calibrated, -1, 1)) + sum(
-                signals[f"{k}.score"] for k in untrained
-            )
+        # What the study knows of the wording must not outvote a reference or a source.
+        own = float(np.clip(calibrated, -1, 1)) if _strength(untrained) > 1 else calibrated
+        score = own + sum(signals[f"{kind}.score"] for kind in untrained)
         return Judgement(
             score,
             "",
@@ -214,6 +220,11 @@ class Combined:
         )
 
 
+def _fold_groups(training: Labelled) -> Ints:
+    few_questions = len(np.unique(training.groups)) < FOLDS
+    return np.arange(len(training)) if few_questions else training.groups
+
+
 def _strength(evidence: Sequence[Evidence]) -> int:
     return max((_STRENGTH[kind] for kind in evidence), default=0)
 
@@ -223,7 +234,7 @@ def _rank(stack: Stack) -> tuple[int, int, int]:
 
 
 def _trainable_mixes(
-    signals: list[dict[str, float]], labels: Ints
+    signals: list[dict[str, float]], labels: Ints, read: int
 ) -> Iterator[tuple[list[Evidence], Ints]]:
     """Each mix of evidence with the rows that have at least that, if there are enough of them."""
     present = [evidence_of(row) for row in signals]
@@ -233,7 +244,7 @@ def _trainable_mixes(
             rows = np.flatnonzero(
                 np.all([np.ones(len(labels), bool), *(has[k] for k in mix)], axis=0)
             )
-            enough = len(rows) >= min(ROWS_FOR_ANY_MIX, len(labels) / 2)
+            enough = len(rows) >= min(ROWS_FOR_ANY_MIX, read / 2)
             both_classes = np.bincount(labels[rows], minlength=2).min() >= MIN_PER_CLASS
             if enough and both_classes and ("labelled" not in mix or "question" in mix):
                 yield list(mix), rows

@@ -69,7 +69,7 @@ class Fisher:
 
     def fit(self, training: Labelled) -> Self:
         self._training = training
-        self._designed = balanced_by_design(training.labels, training.groups)
+        self._designed = balanced_by_design(training.labels, training.topics)
         self._rows: dict[Topic, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         self._twins: Counter[tuple[Topic, str, int]] = Counter()
         for row in np.random.default_rng(self._tools.settings.seed).permutation(len(training)):

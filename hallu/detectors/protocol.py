@@ -1,6 +1,6 @@
 """What every detector takes and gives."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, Self
 
@@ -58,6 +58,11 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.cases)
 
+    @property
+    def topics(self) -> Ints:
+        """Like `groups`, but a question asked of two sources is two topics."""
+        return numbered(case.topic or row for row, case in enumerate(self.cases))
+
     def take(self, rows: Ints) -> "Labelled":
         return Labelled([self.cases[row] for row in rows], self.labels[rows], self.groups[rows])
 
@@ -96,6 +101,12 @@ class Detector(Protocol):
     def read(self, cases: Sequence[Case]) -> Sequence[Reading | None]:
         """One reading a case, whatever else is in the batch; None where evidence is lacking."""
         ...
+
+
+def numbered(keys: Iterable[Hashable]) -> Ints:
+    """Equal keys get equal numbers, in order of first appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
 
 
 def plain_question(question: str) -> str:

@@ -11,9 +11,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from hallu import models
 from hallu.errors import HalluError
 from hallu.features.encoders import CPU_BATCH_TOKENS, GPU_BATCH_TOKENS, length_batches
+from hallu.features.toolkit import Pair
 from hallu.store.vectors import Vectors
-
-Pair = tuple[str, str]
 
 # Callers send passages far shorter than this; it only bounds text with no spaces to split at.
 MAX_TOKENS = 512

@@ -16,6 +16,7 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 # The client backs off between tries, from half a second to eight, and honours Retry-After.
 RETRIES = 6
 TRIES_FOR_EMPTY_REPLY = 3
+MAX_EMPTY_BY_CHANCE = 2
 
 
 class ServerModel:
@@ -54,7 +55,8 @@ class ServerModel:
         if not self._dialects[0]:
             progress.warn(f"{self._writer.server} refuses top_k, so it is not applied.")
         empty = sum(not completion.text for completion in completions)
-        if empty == len(completions):
+        # A short last batch can be empty by chance, and would be again on every resume.
+        if empty == len(completions) > MAX_EMPTY_BY_CHANCE:
             raise HalluError(
                 f"{self._writer.server} gives only empty replies. Check the model, try the other "
                 "API (chat or completions) or allow more new tokens, then run this again."

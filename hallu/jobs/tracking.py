@@ -8,17 +8,13 @@ from dataclasses import replace
 from filelock import BaseFileLock, FileLock, Timeout
 
 from hallu import progress
-from hallu.errors import HalluError
+from hallu.errors import CancelledError, HalluError
 from hallu.store import jobs
 from hallu.store.database import Transaction
 from hallu.store.jobs import Job
 from hallu.store.studies import StudyRecord
 
 SECONDS_BETWEEN_UPDATES = 2.0
-
-
-class CancelledError(HalluError):
-    """The user stopped the job."""
 
 
 @contextmanager

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from hallu.store.database import Transaction
 
+MIN_PURITY = 0.95
+
 
 @dataclass(frozen=True)
 class Counts:
-    """`labels_name_the_model`: no model wrote both classes, as in the paper's design."""
+    """`labels_name_the_model`: each model wrote nearly only one class, as in the paper's design."""
 
     responses: int
     questions: int
@@ -26,12 +28,16 @@ def counts(tx: Transaction, study_id: int) -> Counts:
         "SELECT count(*), count(DISTINCT question), count(*) FILTER (label = 1), "
         f"count(*) FILTER (label = 0) FROM {rows}"
     )
-    # Two classes from as many models as responses, say, would coincide by accident.
+    # A few corrected labels do not end it; and as many models as responses would be an accident.
     confounded = tx.value(
-        "SELECT coalesce(bool_and(low = high AND model IS NOT NULL) AND min(low) < max(high) "
-        "AND sum(size) >= 2 * count(*), false) FROM ("
-        "  SELECT model, min(label) AS low, max(label) AS high, count(*) AS size"
-        f" FROM {rows} WHERE label IS NOT NULL GROUP BY model)"
+        "SELECT coalesce(sum(agreeing) FILTER (model IS NOT NULL) >= "
+        f"{MIN_PURITY} * sum(size) AND min(leaning) < max(leaning) "
+        "AND sum(size) >= 2 * count(*) "
+        # Where one class is rare, every model is nearly pure without telling the classes apart.
+        "AND sum(size) - sum(agreeing) <= 0.2 * least(sum(ones), sum(size) - sum(ones)), false) "
+        "FROM (SELECT model, count(*) AS size, sum(label) AS ones, 2 * ones > size AS leaning, "
+        f"greatest(ones, size - ones) AS agreeing FROM {rows} "
+        "WHERE label IS NOT NULL GROUP BY model)"
     )
     by_origin = tx.value(
         f"SELECT 2 * count(*) FILTER (label_origin = 'model identity') > count(label) FROM {rows}"

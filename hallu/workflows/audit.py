@@ -45,9 +45,13 @@ def audit(study: StudyRecord) -> None:
 def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     seed = study.settings.seed
     labelled_ids = data.labelled_ids
-    _require_labels(data.labelled(labelled_ids), data.representative(labelled_ids))
     ids = labelled_ids[affordable(data.labelled(labelled_ids), seed)]
     rows, fair = data.labelled(ids), np.flatnonzero(data.representative(ids))
+    _require_labels(rows, fair, len(labelled_ids))
+    if not (applicable := protocols.applicable_protocols(rows, seed)):
+        raise HalluError(
+            "The rarer class has too few responses to leave some in every fold. Label more."
+        )
     models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
     cell = _papers_cell(study, len(labelled_ids))
     tools = Toolkit(study)
@@ -64,14 +68,13 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
         "per_model": [],
     }
     evaluated, scrambled = rows.take(fair), protocols.shuffled(rows, seed)
-    for protocol in protocols.applicable_protocols(rows, seed) or ["known"]:
+    for protocol in applicable:
         found = protocols.held_out_scores(tools, rows, protocol, protocols.rivals(tools, cell))
         found = {name: scores[fair] for name, scores in found.items()}
-        luck = protocols.held_out_scores(tools, scrambled, protocol, {})["combined"]
-        body["rows"] += [
-            *_table(evaluated, found, protocol, seed),
-            *_table(scrambled, {"shuffled_labels": luck}, protocol, seed),
-        ]
+        body["rows"] += _table(evaluated, found, protocol, seed)
+        if protocols.can_refit(scrambled, protocol, seed):
+            luck = protocols.held_out_scores(tools, scrambled, protocol, {})["combined"]
+            body["rows"] += _table(scrambled, {"shuffled_labels": luck}, protocol, seed)
         body["roc"] += [
             {"detector": name, "protocol": protocol, "points": roc_points(evaluated.labels, scores)}
             for name, scores in _measurable(evaluated, found).items()
@@ -85,12 +88,13 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     return body
 
 
-def _require_labels(rows: Labelled, fair: np.ndarray) -> None:
+def _require_labels(rows: Labelled, fair: np.ndarray, labelled: int) -> None:
     genuine, hallucinated = np.bincount(rows.labels, minlength=2)
     if min(genuine, hallucinated) < MIN_AUDITED_PER_CLASS:
+        among = f" among the {len(rows):,} that it reads" if len(rows) < labelled else ""
         raise HalluError(
             f"An audit needs {MIN_AUDITED_PER_CLASS} labelled responses of each class, and has "
-            f"{hallucinated} hallucinated and {genuine} genuine. Import or label more."
+            f"{hallucinated} hallucinated and {genuine} genuine{among}. Import or label more."
         )
     if not has_both_classes(rows.labels[fair], 2):
         raise HalluError(
@@ -102,8 +106,6 @@ def _papers_cell(study: StudyRecord, labelled: int) -> tuple[int, int, float]:
     if labelled <= MAX_ANALYSED_UNASKED and status(study).state("grid") != "current":
         try:
             analyze(study)
-        except tracking.CancelledError:
-            raise
         except HalluError as error:
             progress.warn(f"The paper's grid is left out. {error}")
     summary = grid.summary(study)

@@ -49,7 +49,7 @@ def stored_audit(study: StudyRecord) -> Audit | None:
     bins = [(protocol, *each) for protocol, found in calibrated.items() for each in found["bins"]]
     return Audit(
         findings(body),
-        paper_findings(chosen) if chosen else [_unchosen(*body["cell"])],
+        [*(paper_findings(chosen) if chosen else ()), *_other_cell(chosen, *body["cell"])],
         _frame(body["rows"]),
         _frame(body["per_model"]).drop(columns=["kind", "beats_controls"], errors="ignore"),
         pd.DataFrame(roc, columns=["detector", "protocol", "false_alarms", "caught"]),
@@ -58,12 +58,14 @@ def stored_audit(study: StudyRecord) -> Audit | None:
     )
 
 
-def _unchosen(r: int, n: int, p: float) -> Finding:
-    return Finding(
-        "neutral",
-        f"No cell has been chosen on training data, so the paper's method is audited at r = {r}, "
-        f"n = {n}, p = {p:g}. Analyse the study to choose one.",
+def _other_cell(chosen: grid.Selection | None, r: int, n: int, p: float) -> list[Finding]:
+    if chosen and (chosen.r, chosen.n, chosen.p) == (r, n, p):
+        return []
+    text = (
+        f"The paper's method was audited at r = {r}, n = {n}, p = {p:g}, which is not a cell "
+        "chosen on training data. Analyse the study, then audit it again."
     )
+    return [Finding("neutral", text)]
 
 
 def paper_findings(chosen: grid.Selection) -> list[Finding]:

@@ -1,15 +1,18 @@
 """From tables of responses to what the detectors read."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from hallu.detectors.protocol import MAX_SAMPLES, Case, Ints, Labelled, Topic, plain_question
+from hallu.detectors.folds import balanced_by_design
+from hallu.detectors.protocol import MAX_SAMPLES, Case, Ints, Labelled, Topic, numbered
 from hallu.store import responses, results
 from hallu.store.studies import StudyRecord
+
+SOURCES_OF_AN_INSTRUCTION = 5
 
 
 def cases_of(rows: pd.DataFrame, *, samples: bool = True) -> list[Case]:
@@ -34,6 +37,33 @@ def cases_of(rows: pd.DataFrame, *, samples: bool = True) -> list[Case]:
     return cases
 
 
+def without_twins(rows: Labelled) -> Labelled:
+    """Where each question has one right and one wrong answer, neither is a sample of the other.
+
+    A detector would learn that its sample is always of the opposite class.
+    """
+    twins = np.flatnonzero([len(case.samples) == 1 for case in rows.cases])
+    if not balanced_by_design(rows.labels[twins], rows.take(twins).topics):
+        return rows
+    alone = [replace(c, samples=()) if len(c.samples) == 1 else c for c in rows.cases]
+    return replace(rows, cases=alone)
+
+
+def _groups(cases: list[Case]) -> Ints:
+    """What folds and resamples keep together: a question's responses.
+
+    One that is put to many sources, such as "Summarise this", is only an instruction. There, and
+    where there is no question, the source is the group.
+    """
+    sources = Counter(question for question, _ in {case.topic for case in cases if case.topic})
+    return numbered(
+        case.topic[0]
+        if case.topic and (sources[case.topic[0]] < SOURCES_OF_AN_INSTRUCTION or not case.context)
+        else ("source", case.context or row)
+        for row, case in enumerate(cases)
+    )
+
+
 @dataclass(frozen=True)
 class StudyCases:
     """A study's responses at one moment. Row i of each is the response with id i.
@@ -55,14 +85,7 @@ class StudyCases:
             fingerprint = results.fingerprint(tx, study.id, "fit")
         withheld = bool((rows["label_origin"] == "reference match").any())
         cases = cases_of(rows.assign(reference="") if withheld else rows, samples=samples)
-        numbers: dict[object, int] = {}
-        groups = [
-            numbers.setdefault(
-                plain_question(case.question) if case.question else row, len(numbers)
-            )
-            for row, case in enumerate(cases)
-        ]
-        return cls(rows, cases, np.array(groups, np.int64), fingerprint, withheld)
+        return cls(rows, cases, _groups(cases), fingerprint, withheld)
 
     @property
     def labelled_ids(self) -> Ints:
@@ -80,4 +103,5 @@ class StudyCases:
     def labelled(self, ids: Ints, labels: Ints | None = None) -> Labelled:
         if labels is None:
             labels = self.rows["label"].iloc[ids].to_numpy(np.int64)
-        return Labelled([self.cases[row] for row in ids], labels, self.groups[ids])
+        found = Labelled([self.cases[row] for row in ids], labels, self.groups[ids])
+        return without_twins(found)

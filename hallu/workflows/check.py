@@ -10,10 +10,11 @@ from hallu.detectors.protocol import MAX_SAMPLES, Case
 from hallu.errors import HalluError
 from hallu.features import cleaning, keywords
 from hallu.features.toolkit import Toolkit
+from hallu.result import DEFAULT_ERROR_RATE
 from hallu.store.studies import StudyRecord
 from hallu.workflows import paper, verdicts
 from hallu.workflows.fitted import STORED_FROM, load_fitted
-from hallu.workflows.quality import DEFAULT_ERROR_RATE, require_error_rate
+from hallu.workflows.quality import require_error_rate
 from hallu.workflows.status import Status, status
 from hallu.workflows.verdicts import Explained
 
@@ -111,6 +112,10 @@ def _check_batch(
     study = state.study
     texts = [case.response for case in cases]
     if detector == "paper":
+        if not choices.detector and any(case.reference or case.context for case in cases):
+            progress.warn(
+                "The paper's method reads only the response. Fit the study to use evidence."
+            )
         found = paper.check(study, texts, r=choices.r, n=choices.n, p=choices.p)
         return [verdicts.by_paper(v, identity=state.counts.labels_name_the_model) for v in found]
     if detector in ("evidence", *LABEL_FREE):

@@ -69,7 +69,6 @@ def _fit(study: StudyRecord) -> None:
             "quality": quality,
             "revisions": feature_revisions(study.settings),
             "identity": counts(tx, study.id).labels_name_the_model,
-            "references_withheld": data.references_withheld,
             "usual_samples": int(np.median(sizes)) if sizes else 0,
             "ids": final_ids.tolist(),
             "labels": data.labelled(final_ids).labels.tolist(),

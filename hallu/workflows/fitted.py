@@ -8,6 +8,7 @@ import numpy as np
 
 from hallu.detectors.combined import Combined
 from hallu.detectors.novelty import Landscape
+from hallu.detectors.protocol import Ints
 from hallu.errors import HalluError
 from hallu.features.toolkit import Toolkit
 from hallu.store import results
@@ -15,13 +16,16 @@ from hallu.store.studies import StudyRecord
 from hallu.workflows.cases import StudyCases
 from hallu.workflows.quality import SIGNALS_VERSION, Quality
 
-# One response needs fewer model outputs than this, so checking it stores nothing.
+# One response needs fewer model outputs than this, so checking it rarely stores any.
 STORED_FROM = 100
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`identity`: its labels only named a model. `held_out`: (stack, log-odds) by response id."""
+    """`identity`: its labels only named a model.
+
+    `held_out` has (stack, log-odds) for each training response's id, in the order of `labels`.
+    """
 
     tools: Toolkit
     detector: Combined
@@ -29,6 +33,7 @@ class Fitted:
     qualities: list[Quality]
     identity: bool
     usual_samples: int
+    labels: Ints
     held_out: dict[int, tuple[int, float]]
 
 
@@ -62,5 +67,6 @@ def _load(study: StudyRecord, _computed_at: datetime) -> Fitted:
         [Quality(**quality) for quality in body["quality"]],
         body["identity"],
         body["usual_samples"],
+        training.labels,
         dict(zip(body["ids"], body["held_out"], strict=True)),
     )

@@ -10,7 +10,6 @@ from hallu.store.studies import StudyRecord
 
 # Raise this when a signal changes meaning: older fits then ask to be refitted.
 SIGNALS_VERSION = 1
-DEFAULT_ERROR_RATE = 0.1
 
 EVIDENCE_NAMES = {
     "question": "the question",

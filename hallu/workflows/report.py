@@ -19,7 +19,6 @@ from hallu.charts import responses as response_charts
 from hallu.charts.theme import CLASS_COLOURS, CLASS_NAMES
 from hallu.errors import HalluError
 from hallu.generation.plan import Plan
-from hallu.jobs import tracking
 from hallu.revisions import feature_revisions
 from hallu.store import provenance, results
 from hallu.store.database import now
@@ -79,8 +78,6 @@ def complete(study: StudyRecord) -> None:
         try:
             if status(study).state(kind) != "current":
                 step(study)
-        except tracking.CancelledError:
-            raise
         except HalluError as error:
             progress.warn(f"The report goes without the {STEPS[kind][0]}. {error}")
 

@@ -9,14 +9,14 @@ import pandas as pd
 
 from hallu import progress
 from hallu.audit.learning import learning_curve
-from hallu.detectors.combined import LABEL_FREE
-from hallu.detectors.protocol import Case
+from hallu.detectors.combined import LABEL_FREE, affordable
 from hallu.errors import HalluError
 from hallu.features.embeddings import sentence_vectors
 from hallu.features.keywords import Keywords, keywords_of
 from hallu.features.toolkit import Toolkit
 from hallu.geometry import layout
 from hallu.jobs import tracking
+from hallu.result import DEFAULT_ERROR_RATE
 from hallu.store import results, scores, studies
 from hallu.store.studies import StudyRecord
 from hallu.store.vectors import Vectors
@@ -24,8 +24,8 @@ from hallu.workflows import verdicts
 from hallu.workflows.cases import StudyCases
 from hallu.workflows.check import CASES_PER_BATCH, SHOWN_KEYWORDS, on_evidence_alone
 from hallu.workflows.fitted import Fitted, load_fitted
-from hallu.workflows.quality import DEFAULT_ERROR_RATE
 from hallu.workflows.status import status
+from hallu.workflows.verdicts import Explained
 
 MAX_MAPPED = 5000
 NEAREST = 5
@@ -42,13 +42,17 @@ def score(study: StudyRecord, *, using: StudyRecord | None = None) -> None:
         fitted = load_fitted(judge) if judge else None
         own = fitted if judge and judge.id == study.id else None
         tools = own.tools if own else Toolkit(study)
-        rows = pd.DataFrame(
-            row
-            for batch in progress.in_batches(
-                "Scoring responses", range(len(data.cases)), CASES_PER_BATCH
+        explained = _trained_on(own, data) if own else {}
+        new = [row for row in range(len(data.cases)) if row not in explained]
+        for batch in progress.in_batches("Scoring responses", new, CASES_PER_BATCH):
+            cases = [data.cases[row] for row in batch]
+            found = (
+                verdicts.by_fitted(fitted, cases, "combined", DEFAULT_ERROR_RATE)
+                if fitted
+                else on_evidence_alone(tools, cases)
             )
-            for row in _scored(tools, fitted, {i: data.cases[i] for i in batch}, trained=bool(own))
-        ).astype(dict.fromkeys(("score", "probability", *LABEL_FREE), "Float64"))
+            explained.update(zip(batch, found, strict=True))
+        rows = _table(explained)
         texts = [case.response for case in data.cases]
         vectors, keywords = sentence_vectors(study, texts), keywords_of(study, texts)
         rows = rows.join(_laid_out(study, vectors))
@@ -78,25 +82,32 @@ def _usual_judge(study: StudyRecord) -> StudyRecord | None:
     return last if last and status(last).state("fit") != "missing" else None
 
 
-def _scored(
-    tools: Toolkit, fitted: Fitted | None, cases: dict[int, Case], *, trained: bool
-) -> list[dict[str, Any]]:
-    if fitted is None:
-        explained = dict(zip(cases, on_evidence_alone(tools, list(cases.values())), strict=True))
-    else:
-        seen = [i for i in cases if trained and i in fitted.held_out]
-        explained = {i: verdicts.by_other_folds(fitted, i, DEFAULT_ERROR_RATE) for i in seen}
-        # Only where fitting read the evidence too, so that its outputs are already stored.
-        read = [i for i in seen if set(explained[i].evidence) - {"question"}]
-        for i, plain in zip(read, on_evidence_alone(tools, [cases[i] for i in read]), strict=True):
-            explained[i].readings = plain.readings
-            explained[i].grounds = " ".join(
-                [*(r.summary for r in plain.readings.values()), explained[i].grounds]
+def _trained_on(fitted: Fitted, data: StudyCases) -> dict[int, Explained]:
+    """The detector's own training rows, each scored without its label."""
+    ids = np.array(list(fitted.held_out))
+    training = data.labelled(ids, fitted.labels)
+    explained = [verdicts.by_other_folds(fitted, i, DEFAULT_ERROR_RATE) for i in fitted.held_out]
+    sample = affordable(training, fitted.tools.settings.seed)
+    for row, plain in zip(
+        sample, on_evidence_alone(fitted.tools, training.take(sample).cases), strict=True
+    ):
+        one = explained[row]
+        one.readings = plain.readings
+        one.grounds = " ".join([*(each.summary for each in one.readings.values()), one.grounds])
+    beyond = np.setdiff1d(np.arange(len(ids)), sample)
+    # Where labels only name a model, the evidence of the rest is not worth the minutes.
+    if len(beyond) and not fitted.identity:
+        for row, found in zip(
+            beyond, fitted.detector.read_beyond_sample(training, beyond), strict=True
+        ):
+            explained[row] = verdicts.by_judgement(
+                fitted, training.cases[row], found, DEFAULT_ERROR_RATE
             )
-        new = [i for i in cases if i not in explained]
-        judged = verdicts.by_fitted(fitted, [cases[i] for i in new], "combined", DEFAULT_ERROR_RATE)
-        explained |= dict(zip(new, judged, strict=True))
-    return [
+    return dict(zip(fitted.held_out, explained, strict=True))
+
+
+def _table(explained: dict[int, Explained]) -> pd.DataFrame:
+    rows = pd.DataFrame(
         {
             "response_id": response_id,
             "score": one.score,
@@ -106,7 +117,8 @@ def _scored(
         }
         | {name: one.readings[name].score if name in one.readings else None for name in LABEL_FREE}
         for response_id, one in sorted(explained.items())
-    ]
+    )
+    return rows.astype(dict.fromkeys(("score", "probability", *LABEL_FREE), "Float64"))
 
 
 def _laid_out(study: StudyRecord, vectors: Vectors) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def catch_curve(rows: pd.DataFrame) -> pd.DataFrame:
     """
     read = np.arange(101) / 100
     responses = np.ceil(np.round(read * len(rows), 6)).astype(int)
-    risks = rows["score"].to_numpy(float, na_value=np.nan)
+    risks = rows["score"].ffill().to_numpy(float, na_value=np.nan)
     curve = pd.DataFrame(
         {"read": read, "responses": responses, "threshold": risks[np.maximum(responses - 1, 0)]}
     )

@@ -148,14 +148,14 @@ def by_fitted(
     explained = []
     for case, judgement in zip(cases, fitted.detector.read(cases), strict=True):
         if judgement and detector == "combined":
-            explained.append(_by_combined(fitted, case, judgement, error_rate))
+            explained.append(by_judgement(fitted, case, judgement, error_rate))
         else:
             found = judgement.readings.get(detector) if judgement else None
             explained.append(without_labels(detector, case, {detector: found} if found else {}))
     return explained
 
 
-def _by_combined(fitted: Fitted, case: Case, judgement: Judgement, error_rate: float) -> Explained:
+def by_judgement(fitted: Fitted, case: Case, judgement: Judgement, error_rate: float) -> Explained:
     stack = judgement.stack
     verdict = stack.verdict(judgement.calibrated, error_rate)
     probability: float | None = float(expit(judgement.calibrated))
@@ -195,10 +195,11 @@ def _by_combined(fitted: Fitted, case: Case, judgement: Judgement, error_rate: f
             f"The detector was not fitted with {describe_evidence(unused)} beside the other "
             "evidence, so that is shown but does not count."
         )
-    if "samples" in stack.evidence and 2 * len(case.samples) < min(fitted.usual_samples, 6):
+    few, many = sorted((min(len(case.samples), 6), min(fitted.usual_samples, 6)))
+    if "samples" in stack.evidence and many > 2 * few:
         warnings.append(
             f"The detector was calibrated with about {fitted.usual_samples} samples a response, "
-            f"and this has {len(case.samples)}, so the probability may be too sure."
+            f"and this has {len(case.samples)}, so the probability may be off."
         )
     return Explained(
         "combined",

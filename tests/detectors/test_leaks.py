@@ -1,5 +1,7 @@
 """On text that says nothing about its label, nothing may score above chance."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from hallu.detectors.fisher import Fisher
 from hallu.detectors.folds import balanced_by_design, known_folds, splits, unseen_folds
 from hallu.detectors.protocol import Labelled
 from hallu.geometry.metrics import auroc
-from hallu.workflows.cases import cases_of
+from hallu.workflows.cases import StudyCases, cases_of, without_twins
 
 
 def babble(questions, per_question, *, designed):
@@ -37,6 +39,28 @@ def test_the_count_of_neighbours_left_does_not_tell_a_rows_class(meaningless):
 def test_with_one_answer_of_each_class_no_neighbour_is_left(meaningless):
     rows = babble(40, 2, designed=True)
     assert Fisher(meaningless).fit(rows).read_held_out(np.arange(80)) == [None] * 80
+
+
+def test_one_instruction_over_many_sources_is_not_taken_for_a_design(empty, meaningless):
+    rows = babble(70, 4, designed=False)
+    table = pd.DataFrame({"response": [case.response for case in rows.cases], "label": rows.labels})
+    table = table.assign(question="Summarise this.", context=[f"Text {g}." for g in rows.groups])
+    data = StudyCases.load(empty.import_table("summaries", table)._record)
+    assert list(data.groups) == list(rows.groups)
+    labelled = data.labelled(data.labelled_ids)
+    fisher = Fisher(meaningless).fit(replace(labelled, groups=0 * labelled.groups))
+    assert sum(fisher.neighbours(labelled.cases[0], 0).counts) == 3
+
+
+def test_a_right_and_a_wrong_answer_are_not_each_others_samples():
+    assert not any(case.samples for case in without_twins(babble(30, 2, designed=True)).cases)
+    assert all(case.samples for case in without_twins(babble(30, 2, designed=False)).cases)
+
+
+def test_a_protocol_is_left_out_when_one_question_holds_most_of_a_class():
+    rows = babble(10, 8, designed=False)
+    lumped = replace(rows, labels=((rows.groups == 0) | (np.arange(80) % 20 == 19)).astype(int))
+    assert protocols.applicable_protocols(lumped, 0) == ["known"]
 
 
 def test_labels_that_fell_by_chance_are_not_taken_for_a_design():

@@ -102,6 +102,22 @@ def test_labelled_rows_are_ranked_with_no_more_help_than_the_unlabelled(fitted):
     assert not reasons(half).str.contains("labelled responses to that question").any()
 
 
+def test_labelled_rows_beyond_the_fitted_sample_are_ranked_by_their_evidence(fitted, monkeypatch):
+    monkeypatch.setattr("hallu.detectors.combined.WORD_BUDGET", 1200)
+    assert fitted.fit()["responses"].min() < 50
+    ranked = fitted.score()
+    assert ranked["grounding"].notna().all()
+    assert ranked["label"][:20].mean() > 0.85
+
+
+def test_a_corrected_label_does_not_hide_that_labels_name_the_model(empty):
+    rows = quiz()
+    study = empty.import_table("two", rows.assign(model=rows["label"].map({0: "new", 1: "old"})))
+    study.label(0, 1)
+    assert status(study._record).counts.labels_name_the_model
+    assert not status(empty.import_table("mixed", rows)._record).counts.labels_name_the_model
+
+
 def test_one_studys_detector_scores_anothers_responses(fitted):
     rows = quiz()
     new = Workspace().import_table("new", rows.drop(columns="label"))
