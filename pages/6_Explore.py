@@ -83,6 +83,7 @@ def keywords_view() -> None:
         st.info("Keywords can separate the classes once both have some labelled responses.")
         return
     shell.lead("These keywords lean furthest to one class.")
+    st.caption("Among this many words, a lean of under three standard errors can be chance.")
     chart, table = st.columns(2, gap="large")
     with chart:
         draw(charts.keywords, keywords)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hallu import progress
 from hallu.audit.intervals import Bootstrap, has_both_classes
@@ -23,10 +24,12 @@ def learning_curve(tools: Toolkit, rows: Labelled, fair: np.ndarray) -> list[dic
     if not folds or not has_both_classes(rows.labels[fair], 2):
         return []
     bootstrap = Bootstrap.over_questions(rows.labels[fair], rows.groups[fair], seed)
-    lots = np.random.default_rng(seed).random(len(rows))
+    # Ranked within each class, so that a share of the labels has that share of the rarer class.
+    draws = pd.Series(np.random.default_rng(seed).random(len(rows)))
+    lots = draws.groupby(rows.labels).rank(pct=True).to_numpy()
     curve = []
     for [share] in progress.in_batches("Drawing the learning curve", SHARES, 1):
-        parts = [(kept[lots[kept] < share], held) for kept, held in folds]
+        parts = [(kept[lots[kept] <= share], held) for kept, held in folds]
         if all(has_both_classes(rows.labels[kept], MIN_PER_CLASS) for kept, _ in parts):
             found = np.empty(len(rows))
             for kept, held in parts:

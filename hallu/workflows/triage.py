@@ -68,8 +68,9 @@ def catch_finding(curve: pd.DataFrame, percent: int) -> str:
     reading = f"Reading the top {percent}% ({at['responses']:,.0f} responses)"
     if pd.isna(at["caught"]):
         return (
-            f"{reading} catches an unknown share: that takes {MIN_HALLUCINATIONS} hallucinations "
-            f"among the randomly drawn labels, and there are {at['measured_on']:.0f}."
+            f"The responses are ranked. To say what reading the top {percent}% catches, label "
+            f"until {MIN_HALLUCINATIONS - at['measured_on']:.0f} more random draws prove "
+            "hallucinated."
         )
     return (
         f"{reading} catches {at['caught']:.0%} of the hallucinations "
