@@ -9,7 +9,7 @@ run: .venv/runtime.stamp
 setup: .venv/dev.stamp
 
 test: setup
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check

@@ -56,7 +56,7 @@ def roc(points: Rows, names: tuple[str, ...]) -> alt.LayerChart:
             color=alt.Color(
                 "detector:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=3)
             ),
-            order=["false_alarms:Q", "caught:Q"],
+            order="step:Q",
             tooltip=["detector:N"],
         )
     )
@@ -107,4 +107,5 @@ def diagonal() -> alt.Chart:
 def drawn_curves(points: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The arguments of `roc`: the detectors, and of the controls only the one that competes."""
     names = tuple(name for name in DETECTOR_COLOURS if name in set(points["detector"]))
-    return points[points["detector"].isin(names)], names
+    drawn = points[points["detector"].isin(names)]
+    return drawn.assign(step=drawn["false_alarms"] + drawn["caught"]), names

@@ -70,9 +70,9 @@ def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
     expect(tab.get_by_role("heading", name="36 responses")).to_be_visible()
     expect(tab.locator(".mark-symbol.role-mark path")).to_have_count(36)
     box = tab.get_by_test_id("stVegaLiteChart").bounding_box()
-    tab.mouse.move(box["x"] + 12, box["y"] + 50)
+    tab.mouse.move(box["x"] + 30, box["y"] + 80)
     tab.mouse.down()
-    tab.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] - 12, steps=5)
+    tab.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + box["height"] - 30, steps=5)
     tab.mouse.up()
     expect(
         tab.get_by_role("heading", name=re.compile(r"^(?!36)[1-9]\d* responses?, of"))
