@@ -23,7 +23,7 @@ from hallu.workflows.cases import StudyCases, cases_of
 from hallu.workflows.check import on_evidence_alone
 
 SIZES = (25, 50, 100, 200)
-SEEDS = range(5)
+SEEDS = range(3)
 
 
 def label_free(tools: Toolkit, cases: Sequence[Case]) -> Floats:
