@@ -34,7 +34,8 @@ def filtered(rows: pd.DataFrame, search: str, shown: str) -> pd.DataFrame:
         ]
         rows = rows[has[0] | has[1]]
     if shown == "Errors":
-        return rows.loc[(rows["score"] > 0).ne(rows["label"] == 1).to_numpy(bool, na_value=False)]
+        wrong = (rows["score"] > 0).ne(rows["label"] == 1).to_numpy(bool, na_value=False)
+        return rows.iloc[np.flatnonzero(wrong)]
     if shown == "Disagreements":
         says = rows[["score", "consistency", "grounding"]].to_numpy(float, na_value=np.nan)
         return rows[(says > 0).any(axis=1) & (says <= 0).any(axis=1)]
