@@ -32,7 +32,7 @@ def filtered(rows: pd.DataFrame, search: str, shown: str) -> pd.DataFrame:
             rows[name].astype("str").str.contains(search.strip(), case=False, regex=False, na=False)
             for name in ("question", "response")
         ]
-        rows = rows[has[0] | has[1]]
+        rows = rows.iloc[np.flatnonzero(has[0] | has[1])]
     if shown == "Errors":
         wrong = (rows["score"] > 0).ne(rows["label"] == 1).to_numpy(bool, na_value=False)
         return rows.iloc[np.flatnonzero(wrong)]
