@@ -32,10 +32,10 @@ def filtered(rows: pd.DataFrame, search: str, shown: str) -> pd.DataFrame:
             rows[name].astype("str").str.contains(search.strip(), case=False, regex=False, na=False)
             for name in ("question", "response")
         ]
-        rows = rows.iloc[np.flatnonzero(has[0] | has[1])]
+        rows = rows.take(np.flatnonzero(has[0] | has[1]))
     if shown == "Errors":
         wrong = (rows["score"] > 0).ne(rows["label"] == 1).to_numpy(bool, na_value=False)
-        return rows.iloc[np.flatnonzero(wrong)]
+        return rows.take(np.flatnonzero(wrong))
     if shown == "Disagreements":
         says = rows[["score", "consistency", "grounding"]].to_numpy(float, na_value=np.nan)
         return rows[(says > 0).any(axis=1) & (says <= 0).any(axis=1)]
