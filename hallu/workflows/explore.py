@@ -38,7 +38,7 @@ def filtered(rows: pd.DataFrame, search: str, shown: str) -> pd.DataFrame:
         return rows.take(np.flatnonzero(wrong))
     if shown == "Disagreements":
         says = rows[["score", "consistency", "grounding"]].to_numpy(float, na_value=np.nan)
-        return rows[(says > 0).any(axis=1) & (says <= 0).any(axis=1)]
+        return rows.take(np.flatnonzero((says > 0).any(axis=1) & (says <= 0).any(axis=1)))
     return rows[rows["label"].isna()] if shown == "Unlabelled" else rows
 
 
