@@ -36,8 +36,10 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise HalluError(f"The seed is {self.seed}. Use a whole number from 0.")
+        if not isinstance(self.seed, int) or self.seed < 0:
+            raise HalluError(
+                f"The settings have the seed {self.seed!r}. Use a whole number from 0."
+            )
         for name, choices in (("pooling", get_args(Pooling)), ("precision", get_args(Precision))):
             if (value := getattr(self, name)) not in choices:
                 raise HalluError(f"Unknown {name} {value!r}. Use one of: {', '.join(choices)}.")

@@ -107,7 +107,7 @@ def test_a_running_job_shows_its_pace_and_can_be_cancelled(unanalysed, open_page
         page = open_page("Grid")
         assert page.get("progress")[0].proto.text == "Embedding: 100 of 400"
         assert any("2.5 a second, about 2 min left" in caption.value for caption in page.caption)
-        page.button(key="cancel_grid").click().run()
+        next(button for button in page.button if button.label == "Cancel").click().run()
         with study.db.read() as tx:
             assert tracking.latest(study, tx).state == "cancelling"
 
