@@ -25,6 +25,7 @@ from hallu.detectors.protocol import (
 )
 from hallu.features.toolkit import Pair, Toolkit
 from hallu.features.wording import jaccard
+from hallu.geometry.design import CLASS_NAMES
 
 SHRINKAGE = 1.2
 MIN_FOR_WASSERSTEIN = 3
@@ -202,9 +203,13 @@ class Fisher:
             genuine_overlap=genuine["overlap"],
             **leaning,
         )
+        leans = int(score > 0)
+        likeness = (
+            f"is more like the {CLASS_NAMES[leans]}" if near.counts[leans] else "stands apart"
+        )
         summary = (
             f"Beside this question's {near.counts[0]} genuine and {near.counts[1]} hallucinated "
-            f"labelled responses, it is more like the {'hallucinated' if score > 0 else 'genuine'}."
+            f"labelled responses, it {likeness}."
         )
         return Reading(float(score), summary, signals)
 
