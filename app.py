@@ -4,10 +4,12 @@ import streamlit as st
 
 from hallu.phrases import counted
 from hallu.store.results import Kind
-from hallu.ui import caching, jobs, overview, shell
-from hallu.ui.navigation import page_button
-from hallu.ui.text import plain
-from hallu.workflows.status import Status
+from hallu.studies.status import Status
+from hallu.ui.shell import caching, scaffold
+from hallu.ui.shell.navigation import page_button
+from hallu.ui.shell.text import plain
+from hallu.ui.views import overview
+from hallu.ui.widgets import jobs
 
 STAGES: dict[Kind, str] = {"grid": "analysed", "fit": "fitted", "audit": "audited"}
 
@@ -37,9 +39,9 @@ def study_card(status: Status) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(plain(study.name), anchor=False, width="content")
             st.markdown(stage_badges(status))
-        shell.lead(overview.headline(status))
+        scaffold.lead(overview.headline(status))
         st.markdown(contents(status))
-        shell.identity_caveat(status)
+        scaffold.identity_caveat(status)
         if status.job and status.job.state != "done":
             jobs.job_panel(status, key=f"job_{study.id}")
         with st.container(horizontal=True):
@@ -51,7 +53,7 @@ def study_card(status: Status) -> None:
                     jobs.start_job(study, step.command)
 
 
-shell.setup("Overview", opens_on="cutoff")
+scaffold.setup("Overview", opens_on="cutoff")
 st.markdown(
     "hallu finds hallucinated LLM responses, and shows how far to trust the finding. "
     "A **study** is a set of responses, their labels, and what was learned from them."

@@ -21,10 +21,10 @@ from benchmarks import tasks
 from hallu import Workspace
 from hallu.audit import protocols
 from hallu.audit.intervals import Bootstrap, calibration_summary, has_both_classes
-from hallu.detectors.combined import Combined
-from hallu.detectors.paper import DEFAULT_CELL
-from hallu.features.toolkit import Toolkit
-from hallu.workflows.cases import StudyCases, cases_of
+from hallu.detection.combined import Combined
+from hallu.detection.scorers.paper import DEFAULT_CELL
+from hallu.detection.toolkit import Toolkit
+from hallu.studies.fitting.cases import StudyCases, cases_of
 
 
 @contextmanager

@@ -5,8 +5,8 @@ import torch
 from scipy.spatial.distance import pdist
 
 from benchmarks.measuring import Row, median_seconds, row, show
-from hallu.geometry import distances, gpu
-from hallu.geometry.distances import PAPER_P
+from hallu.paper import distances, gpu
+from hallu.paper.distances import PAPER_P
 
 WORK = "Three norms, 1,024 × 768"
 

@@ -21,15 +21,16 @@ from sentence_transformers import SentenceTransformer
 from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.measuring import Row, median_seconds, row, show
-from hallu import Settings, Workspace, models
-from hallu.features import cleaning, embeddings, encoders, keywords
+from hallu import Settings, Workspace
+from hallu.models import encoders, loading
+from hallu.paper import cleaning, embeddings, keywords
 from hallu.store import grid as stored_grid
 from hallu.store import responses, studies
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
-from hallu.workflows import paper
-from hallu.workflows.analysis_inputs import N_VALUES
-from hallu.workflows.analyze import analyze
+from hallu.studies.analysis import paper
+from hallu.studies.analysis.analysis_inputs import N_VALUES
+from hallu.studies.analysis.analyze import analyze
 
 PLAIN_BATCH = 64
 CHECKS = 21
@@ -50,7 +51,7 @@ def compare(folder: Path, table: pd.DataFrame, questions: int | None, repeats: i
 
     exact, seconds = _time_hallu(folder, sample, Settings(), repeats)
     note = f"{plain / seconds:.2f}× plain batches, storing included"
-    native = encoders.number_format("bfloat16", models.best_device()) == torch.bfloat16
+    native = encoders.number_format("bfloat16", loading.best_device()) == torch.bfloat16
     missing = "" if native else "; this machine has no native bfloat16 to measure"
     rows.append(row(work, "hallu, float32", seconds, note + missing))
     if native:
@@ -72,10 +73,10 @@ class PlainBatches:
     """The method as the libraries' documentation would have it written."""
 
     def __init__(self) -> None:
-        self.settings, self.device = Settings(), models.best_device()
-        self.keybert = KeyBERT(models.load(self.settings.keyword_model, SentenceTransformer))
-        self.tokenizer = models.load(self.settings.embedding_model, AutoTokenizer.from_pretrained)
-        self.bert = models.load(self.settings.embedding_model, AutoModel.from_pretrained)
+        self.settings, self.device = Settings(), loading.best_device()
+        self.keybert = KeyBERT(loading.load(self.settings.keyword_model, SentenceTransformer))
+        self.tokenizer = loading.load(self.settings.embedding_model, AutoTokenizer.from_pretrained)
+        self.bert = loading.load(self.settings.embedding_model, AutoModel.from_pretrained)
         self.bert.to(self.device)
 
     def features(self, texts: Sequence[str]) -> list[object]:

@@ -4,9 +4,9 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.measuring import Row, median_seconds, row, show
-from hallu import models
 from hallu.generation.local import LocalModel
 from hallu.generation.presets import preset_plan
+from hallu.models import loading
 
 REPEATS = 3
 
@@ -16,9 +16,9 @@ def run() -> list[Row]:
     plan = preset_plan("small")
     name, sampling = plan.writers[0].model, plan.sampling
     work = f"A response of {sampling.max_new_tokens} tokens from {name}"
-    tokenizer = models.load(name, AutoTokenizer.from_pretrained)
-    model = models.load(name, AutoModelForCausalLM.from_pretrained, dtype=torch.float32)
-    model.to(models.best_device())
+    tokenizer = loading.load(name, AutoTokenizer.from_pretrained)
+    model = loading.load(name, AutoModelForCausalLM.from_pretrained, dtype=torch.float32)
+    model.to(loading.best_device())
     inputs = tokenizer(plan.questions[0].text, return_tensors="pt").to(model.device)
     options = vars(sampling) | {"min_new_tokens": sampling.max_new_tokens, "do_sample": True}
     plain = median_seconds(lambda: model.generate(**inputs, **options), REPEATS)

@@ -18,12 +18,12 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.measuring import Row, median_seconds, row, show, time_command
 from hallu import Workspace
-from hallu.geometry.arrays import Doubles, Singles
-from hallu.geometry.distances import pair_count
+from hallu.paper.arrays import Doubles, Singles
+from hallu.paper.distances import pair_count
 from hallu.store import studies
 from hallu.store.database import Database
-from hallu.workflows import analysis_inputs
-from hallu.workflows.analysis_inputs import N_VALUES, Inputs
+from hallu.studies.analysis import analysis_inputs
+from hallu.studies.analysis.analysis_inputs import N_VALUES, Inputs
 
 WORK = "All 210 cells from stored embeddings"
 SAMPLED_N = 5

@@ -15,12 +15,12 @@ from benchmarks import tasks
 from benchmarks.detection import arguments, markdown, workspace
 from hallu.audit.intervals import has_both_classes
 from hallu.audit.queue import Order, next_draw
-from hallu.detectors.combined import Combined
-from hallu.detectors.protocol import MIN_PER_CLASS, Case, Floats, Ints, Labelled, scores
-from hallu.features.toolkit import Toolkit
-from hallu.geometry.metrics import auroc
-from hallu.workflows.cases import StudyCases, cases_of
-from hallu.workflows.check import on_evidence_alone
+from hallu.detection.combined import Combined
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Floats, Ints, Labelled, scores
+from hallu.detection.toolkit import Toolkit
+from hallu.paper.metrics import auroc
+from hallu.studies.fitting.cases import StudyCases, cases_of
+from hallu.studies.fitting.check import on_evidence_alone
 
 SIZES = (25, 50, 100, 200)
 SEEDS = range(3)

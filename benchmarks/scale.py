@@ -11,11 +11,11 @@ from unittest.mock import patch
 
 from benchmarks.measuring import Row, row, show, time_command
 from benchmarks.synthetic import synthetic_study
-from hallu.geometry import grid, sampling
+from hallu.paper import grid, sampling
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
-from hallu.workflows import analysis_inputs
-from hallu.workflows.grid import grid as stored_grid
+from hallu.studies.analysis import analysis_inputs
+from hallu.studies.analysis.grid import grid as stored_grid
 
 PAPER_QUESTIONS = 64
 COMPARED_N = 10

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hallu.features import embeddings, keywords
+from hallu.paper import embeddings, keywords
 from hallu.settings import Settings
 from hallu.store import keywords as stored_keywords
 from hallu.store import responses, results, scores, studies, vectors
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
 from hallu.store.vectors import Vectors
-from hallu.workflows.scoring import MAX_MAPPED
+from hallu.studies.fitting.scoring import MAX_MAPPED
 
 LATENT_WIDTH = 24
 TRAINING_SHARE = 0.8

@@ -3,10 +3,10 @@
 The names in `__all__` are the whole public API. Everything else may change between releases.
 """
 
+from hallu.detection.result import Check
 from hallu.errors import HalluError
-from hallu.result import Check
 from hallu.settings import Settings
-from hallu.study import Study
-from hallu.workspace import Workspace
+from hallu.studies.study import Study
+from hallu.studies.workspace import Workspace
 
 __all__ = ["Check", "HalluError", "Settings", "Study", "Workspace"]

@@ -4,16 +4,19 @@ import pandas as pd
 import streamlit as st
 
 from hallu.charts.responses import studies_by_n
-from hallu.ui import jobs, shell
-from hallu.ui.caching import cached, statuses
-from hallu.ui.drawing import draw
-from hallu.ui.feedback import reporting
-from hallu.ui.settings_form import settings_form
-from hallu.ui.tables import show_table
-from hallu.ui.text import plain
-from hallu.workflows import compare, grid, upkeep
+from hallu.studies import upkeep
+from hallu.studies.analysis import grid
+from hallu.studies.reporting import compare
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached, statuses
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.shell.text import plain
+from hallu.ui.widgets import jobs
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.settings_form import settings_form
+from hallu.ui.widgets.tables import show_table
 
-status = shell.setup("Compare", opens_on="cutoff")
+status = scaffold.setup("Compare", opens_on="cutoff")
 study = status.study
 others = {each.study.name: each for each in statuses() if each.study.id != study.id}
 
@@ -25,12 +28,12 @@ if others:
     accuracies = [profile.get(compare.PAPER_ACCURACY) for profile in profiles]
     with answer:
         if all(accuracies):
-            shell.lead(
+            scaffold.lead(
                 f"The paper's method scores {accuracies[0]} on {plain(study.name)} and "
                 f"{accuracies[1]} on {plain(other.study.name)}."
             )
         else:
-            shell.lead("Both studies need a current analysis before their results compare.")
+            scaffold.lead("Both studies need a current analysis before their results compare.")
     for each in pair:
         if each.state("grid") != "current" and each.counts.hallucinated and each.counts.genuine:
             st.markdown(f"**{plain(each.study.name)}**")

@@ -4,14 +4,17 @@ import re
 
 import streamlit as st
 
-from hallu.detectors.protocol import MIN_AUDITED_PER_CLASS
-from hallu.ui import jobs, scored, shell
-from hallu.ui.caching import cached
-from hallu.ui.feedback import reporting
+from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.widgets import jobs, scored
 
-status = shell.setup("Report", opens_on="facts")
+status = scaffold.setup("Report", opens_on="facts")
 study, counts = status.study, status.counts
-shell.lead("One HTML file that opens offline, with the findings and all it takes to repeat them.")
+scaffold.lead(
+    "One HTML file that opens offline, with the findings and all it takes to repeat them."
+)
 st.caption("It quotes the riskiest responses, so send it only to those who may read them.")
 
 download = st.container()
@@ -22,7 +25,7 @@ if counts.responses and scored.scores_ready(status):
         st.info(f"With {MIN_AUDITED_PER_CLASS} labels of each class, it can include an audit.")
 
 with reporting(), st.spinner("Writing the report"):
-    from hallu.workflows.report import render
+    from hallu.studies.reporting.report import render
 
     page = cached(render, study)
 download.download_button(

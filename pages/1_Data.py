@@ -7,13 +7,14 @@ import streamlit as st
 
 from hallu.corpus.datasets import DATASETS
 from hallu.store.studies import StudyRecord
-from hallu.ui import navigation, shell
-from hallu.ui.caching import database, statuses
-from hallu.ui.feedback import reporting
-from hallu.ui.importing import announce, import_upload, show_outcome
-from hallu.ui.settings_form import settings_form
-from hallu.ui.text import plain
-from hallu.workflows import ingest, transfer, upkeep
+from hallu.studies import upkeep
+from hallu.studies.intake import ingest, transfer
+from hallu.ui.shell import navigation, scaffold
+from hallu.ui.shell.caching import database, statuses
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.shell.text import plain
+from hallu.ui.views.importing import announce, import_upload, show_outcome
+from hallu.ui.widgets.settings_form import settings_form
 
 
 def public_data() -> None:
@@ -77,12 +78,12 @@ def workspace() -> None:
                 announce(name, f"Restored {name}.")
 
 
-status = shell.setup("Data", needs_study=False)
+status = scaffold.setup("Data", needs_study=False)
 with st.container():
     show_outcome()
 if status:
     counts = status.counts
-    shell.lead(
+    scaffold.lead(
         f"{plain(status.study.name)} has {counts.responses:,} responses: {counts.hallucinated:,} "
         f"hallucinated, {counts.genuine:,} genuine and {counts.unlabelled:,} unlabelled."
     )
@@ -91,7 +92,7 @@ if status:
         if status.study.credit:
             st.caption(plain(status.study.credit))
 else:
-    shell.lead("Start with a file of responses, or with a public data set.")
+    scaffold.lead("Start with a file of responses, or with a public data set.")
 
 tabs = st.tabs(["Import a file", "Public data sets", "This study", "Workspace"], key="data_tab")
 with tabs[0]:

@@ -4,20 +4,21 @@ from itertools import count
 
 import streamlit as st
 
-from hallu.features import cleaning
 from hallu.generation.presets import PRESETS
+from hallu.paper import cleaning
 from hallu.phrases import counted
 from hallu.store import responses
 from hallu.store.studies import StudyRecord
-from hallu.ui import caching, jobs, shell
-from hallu.ui.capacity import show_capacity
-from hallu.ui.feedback import reporting
-from hallu.ui.navigation import page_button
-from hallu.ui.plan_form import plan_form
-from hallu.ui.settings_form import settings_form
-from hallu.ui.text import plain
-from hallu.workflows.generate import prepare
-from hallu.workflows.status import MODEL_IDENTITY_CAVEAT, Status
+from hallu.studies.intake.generate import prepare
+from hallu.studies.status import MODEL_IDENTITY_CAVEAT, Status
+from hallu.ui.shell import caching, scaffold
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.shell.navigation import page_button
+from hallu.ui.shell.text import plain
+from hallu.ui.views.capacity import show_capacity
+from hallu.ui.views.plan_form import plan_form
+from hallu.ui.widgets import jobs
+from hallu.ui.widgets.settings_form import settings_form
 
 DESIGNS = {
     "small": "Two small models",
@@ -39,17 +40,17 @@ def show_generation(status: Status) -> None:
     assert status.job is not None
     study, name = status.study, plain(status.study.name)
     if status.job.state == "done":
-        shell.lead(f"{name} has all of its {counted(status.counts.responses, 'response')}.")
+        scaffold.lead(f"{name} has all of its {counted(status.counts.responses, 'response')}.")
         jobs.job_panel(status)
         show_latest(study)
         page_button("Distributions", "See its results", primary=True, study=study.name)
     else:
-        shell.lead(f"Generating {name}" if status.job.active else f"{name} is unfinished.")
+        scaffold.lead(f"Generating {name}" if status.job.active else f"{name} is unfinished.")
         jobs.job_panel(status, key=f"job_{study.id}", below=show_latest)
     st.divider()
 
 
-current = shell.setup("Generate", needs_study=False)
+current = scaffold.setup("Generate", needs_study=False)
 known = {status.study.name: status for status in caching.statuses()}
 
 in_view = [

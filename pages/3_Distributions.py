@@ -4,8 +4,13 @@ import streamlit as st
 
 from hallu.charts import distributions as charts
 from hallu.charts.grid import lines
-from hallu.ui import findings, shell
-from hallu.ui.analysis import (
+from hallu.studies.analysis.grid import density_curves
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.views.selection import permutation_finding
+from hallu.ui.widgets import findings
+from hallu.ui.widgets.analysis import (
     PUBLISHED,
     extend_grid,
     open_analysis,
@@ -14,14 +19,10 @@ from hallu.ui.analysis import (
     show_caveats,
     where,
 )
-from hallu.ui.caching import cached
-from hallu.ui.cells import describe, pick_cell
-from hallu.ui.drawing import draw
-from hallu.ui.feedback import reporting
-from hallu.ui.glossary import TERMS
-from hallu.ui.selection import permutation_finding
-from hallu.ui.tables import show_table
-from hallu.workflows.grid import density_curves
+from hallu.ui.widgets.cells import describe, pick_cell
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.glossary import TERMS
+from hallu.ui.widgets.tables import show_table
 
 STATISTICS = ("kl", "median_difference")
 ALL_CELLS = ["r", "n", "p", "median_hallucinated", "median_genuine", *STATISTICS, "wilcoxon_p"]
@@ -34,7 +35,7 @@ figures = analysis.figures(cell)
 same_r = where(analysis.cells, r=cell.r)
 same_p = where(analysis.cells, p=cell.p)[["r", "n", *STATISTICS]]
 with answer:
-    shell.lead(findings.spread_finding(figures))
+    scaffold.lead(findings.spread_finding(figures))
     st.markdown(
         "Each response is cut down to its n keywords and embedded. The paper expects hallucinated "
         "responses to scatter more. One choice of r, n and p is a **cell**."
@@ -65,7 +66,7 @@ with densities:
 st.info(permutation_finding(analysis.selection), icon=":material/shuffle:")
 
 st.divider()
-shell.lead("Do more keywords or more responses widen the gap?")
+scaffold.lead("Do more keywords or more responses widen the gap?")
 for column, statistic in zip(st.columns(2, gap="medium"), STATISTICS, strict=True):
     with column:
         term = TERMS[statistic]

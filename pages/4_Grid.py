@@ -4,8 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from hallu.charts import grid as charts
-from hallu.ui import choices, findings, shell
-from hallu.ui.analysis import (
+from hallu.ui.shell import choices, scaffold
+from hallu.ui.views.mistakes import METRICS, show_mistakes
+from hallu.ui.views.selection import show_selection
+from hallu.ui.widgets import findings
+from hallu.ui.widgets.analysis import (
     PUBLISHED,
     extend_grid,
     open_analysis,
@@ -14,16 +17,14 @@ from hallu.ui.analysis import (
     show_caveats,
     where,
 )
-from hallu.ui.cells import describe, pick_cell
-from hallu.ui.drawing import draw
-from hallu.ui.glossary import TERMS
-from hallu.ui.mistakes import METRICS, show_mistakes
-from hallu.ui.selection import show_selection
-from hallu.ui.tables import show_table
+from hallu.ui.widgets.cells import describe, pick_cell
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.glossary import TERMS
+from hallu.ui.widgets.tables import show_table
 
 analysis = open_analysis("Grid")
 study = analysis.status.study
-shell.lead(findings.classifier_finding(analysis.selection))
+scaffold.lead(findings.classifier_finding(analysis.selection))
 show_caveats(analysis)
 show_selection(analysis)
 
@@ -86,7 +87,7 @@ if pd.notna(figures["accuracy"]):
     show_mistakes(study, cell, figures)
 
 st.divider()
-shell.lead("Do more training responses help?")
+scaffold.lead("Do more training responses help?")
 tabs = st.tabs([TERMS[name].label for name in METRICS], key="lines", on_change="rerun")
 for tab, name in zip(tabs, METRICS, strict=True):
     if tab.open:

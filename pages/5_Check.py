@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-from hallu.result import DEFAULT_ERROR_RATE
+from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.store import studies
-from hallu.ui import check_result, jobs, shell
-from hallu.ui.cells import pick_cell
-from hallu.ui.check_form import check_form
-from hallu.ui.feedback import reporting
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.views import check_result
+from hallu.ui.views.check_form import check_form
+from hallu.ui.widgets import jobs
+from hallu.ui.widgets.cells import pick_cell
 
-status = shell.setup("Check", opens_on="facts")
+status = scaffold.setup("Check", opens_on="facts")
 study = status.study
 fitted, analysed = (status.state(kind) != "missing" for kind in ("fit", "grid"))
 if status.counts.hallucinated and status.counts.genuine:
@@ -42,13 +44,13 @@ reasons = st.container()
 cell = None
 if analysed:
     st.divider()
-    shell.lead("The paper's method")
+    scaffold.lead("The paper's method")
     cell = pick_cell(study)
 
 with answer, reporting(), st.spinner("Checking"):
     # Imported only now, because they take longer to load than the empty page to draw.
-    from hallu.workflows import check
-    from hallu.workflows.fitted import load_fitted
+    from hallu.studies.fitting import check
+    from hallu.studies.fitting.fitted import load_fitted
 
     case = check.typed_case(
         entry.response, entry.question, entry.reference, entry.context, entry.sample_list

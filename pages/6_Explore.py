@@ -5,17 +5,18 @@ import streamlit as st
 
 from hallu.charts import responses as charts
 from hallu.phrases import counted
-from hallu.ui import scored, shell
-from hallu.ui.caching import cached
-from hallu.ui.drawing import draw
-from hallu.ui.tables import show_table
-from hallu.workflows import explore
+from hallu.studies.labelling import explore
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached
+from hallu.ui.widgets import scored
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.tables import show_table
 
-status = shell.setup("Explore", opens_on="facts")
+status = scaffold.setup("Explore", opens_on="facts")
 study = status.study
 everything = scored.open_scores(status)
 scored.show_source_of_scores(study)
-shell.identity_caveat(status)
+scaffold.identity_caveat(status)
 tabs = st.tabs(["Responses", "Questions", "Keywords"], key="explore_view", on_change="rerun")
 
 
@@ -53,7 +54,7 @@ def responses_view() -> None:
         rows = rows[rows["x"].between(*sorted(box["x"])) & rows["y"].between(*sorted(box["y"]))]
     with answer:
         flagged = int((rows["score"] > 0).sum())
-        shell.lead(f"{counted(len(rows), 'response')}, of which {flagged:,} lean hallucinated.")
+        scaffold.lead(f"{counted(len(rows), 'response')}, of which {flagged:,} lean hallucinated.")
     scored.show_responses(study, rows, "responses")
 
 
@@ -65,7 +66,7 @@ def questions_view() -> None:
     tight = questions.reindex(columns=["tightness_genuine", "tightness_hallucinated"]).dropna()
     if len(tight):
         tighter = int((tight["tightness_genuine"] > tight["tightness_hallucinated"]).sum())
-        shell.lead(
+        scaffold.lead(
             f"Genuine responses cluster more tightly than hallucinated ones in {tighter:,} of the "
             f"{counted(len(tight), 'question')} with both."
         )
@@ -82,7 +83,7 @@ def keywords_view() -> None:
     if keywords.empty:
         st.info("Keywords can separate the classes once both have some labelled responses.")
         return
-    shell.lead("These keywords lean furthest to one class.")
+    scaffold.lead("These keywords lean furthest to one class.")
     st.caption("Among this many words, a lean of under three standard errors can be chance.")
     chart, table = st.columns(2, gap="large")
     with chart:

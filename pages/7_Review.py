@@ -5,19 +5,20 @@ import streamlit as st
 
 from hallu.audit.queue import DEFAULT_ORDER, RANDOM_EVERY, Draw
 from hallu.charts.theme import CLASS_NAMES
-from hallu.detectors.protocol import MIN_PER_CLASS
+from hallu.detection.protocol import MIN_PER_CLASS
 from hallu.phrases import counted
-from hallu.ui import jobs, marking, scored, shell
-from hallu.ui.caching import cached
-from hallu.ui.drawing import draw
-from hallu.ui.feedback import reporting
-from hallu.ui.navigation import page_button
-from hallu.ui.tables import show_table
-from hallu.workflows import explore, review
+from hallu.studies.labelling import explore, review
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.shell.navigation import page_button
+from hallu.ui.widgets import jobs, marking, scored
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.tables import show_table
 
 ORDERS = {"uncertain": "Least certain first", "random": "At random"}
 
-status = shell.setup("Review", opens_on="facts")
+status = scaffold.setup("Review", opens_on="facts")
 study = status.study
 skipped: set[int] = st.session_state.setdefault(f"skipped_{study.id}", set())
 
@@ -50,11 +51,13 @@ with reporting():
 with work:
     shown = queue.draw
     if shown is None:
-        shell.lead("Nothing is left to review.")
+        scaffold.lead("Nothing is left to review.")
     elif queue.disputed:
-        shell.lead(f"All are labelled, but the detector disputes {counted(queue.left, 'label')}.")
+        scaffold.lead(
+            f"All are labelled, but the detector disputes {counted(queue.left, 'label')}."
+        )
     else:
-        shell.lead("Is this response hallucinated?")
+        scaffold.lead("Is this response hallucinated?")
     with st.container(horizontal=True):
         for label, name in ((1, "Hallucinated"), (0, "Genuine")):
             st.button(

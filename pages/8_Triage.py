@@ -7,16 +7,18 @@ import streamlit as st
 from hallu.charts import responses as charts
 from hallu.corpus import reading
 from hallu.store import studies
-from hallu.ui import jobs, scored, shell
-from hallu.ui.caching import cached
-from hallu.ui.drawing import draw
-from hallu.ui.feedback import reporting
-from hallu.ui.navigation import page_button
-from hallu.ui.tables import download_csv, show_table
-from hallu.ui.uploads import as_file
-from hallu.workflows import ingest, triage
+from hallu.studies.intake import ingest
+from hallu.studies.labelling import triage
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached
+from hallu.ui.shell.feedback import reporting
+from hallu.ui.shell.navigation import page_button
+from hallu.ui.widgets import jobs, scored
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.tables import download_csv, show_table
+from hallu.ui.widgets.uploads import as_file
 
-status = shell.setup("Triage", opens_on="facts")
+status = scaffold.setup("Triage", opens_on="facts")
 study = status.study
 rows = scored.open_scores(status)
 
@@ -35,9 +37,9 @@ percent = st.slider(
 curve = triage.catch_curve(rows)
 at = curve.iloc[percent]
 with answer:
-    shell.lead(triage.catch_finding(curve, percent))
+    scaffold.lead(triage.catch_finding(curve, percent))
     scored.show_source_of_scores(study)
-    shell.identity_caveat(status)
+    scaffold.identity_caveat(status)
 
 catching, rating = st.columns(2, gap="large")
 with catching:
@@ -59,7 +61,7 @@ with rating:
     if rates["rate"].isna().any():
         st.caption("A rate needs labels drawn at random, which the Review page collects.")
 
-shell.lead("Read these first")
+scaffold.lead("Read these first")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.caption(f"Down to a score of {at['threshold']:.2f}. The whole ranking:", width="content")
     download_csv(triage.for_reading(rows), "ranked")

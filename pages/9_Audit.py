@@ -4,13 +4,14 @@ import streamlit as st
 
 from hallu.audit.findings import Finding
 from hallu.charts import audit as charts
-from hallu.detectors.protocol import MIN_AUDITED_PER_CLASS
-from hallu.ui import jobs, shell
-from hallu.ui.caching import cached
-from hallu.ui.drawing import draw
-from hallu.ui.navigation import page_button
-from hallu.ui.tables import show_table
-from hallu.workflows.audit_results import stored_audit
+from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
+from hallu.studies.fitting.audit_results import stored_audit
+from hallu.ui.shell import scaffold
+from hallu.ui.shell.caching import cached
+from hallu.ui.shell.navigation import page_button
+from hallu.ui.widgets import jobs
+from hallu.ui.widgets.drawing import draw
+from hallu.ui.widgets.tables import show_table
 
 ICONS = {
     "good": ":green[:material/check_circle:]",
@@ -32,7 +33,7 @@ def show_findings(findings: list[Finding]) -> None:
     st.markdown("  \n".join(f"{ICONS[finding.tone]} {finding.text}" for finding in findings))
 
 
-status = shell.setup("Audit", opens_on="facts")
+status = scaffold.setup("Audit", opens_on="facts")
 if min(status.counts.hallucinated, status.counts.genuine) < MIN_AUDITED_PER_CLASS:
     st.info(f"An audit needs {MIN_AUDITED_PER_CLASS} labelled responses of each class.")
     page_button("Review", "Label responses", primary=True)
@@ -42,7 +43,7 @@ audit = cached(stored_audit, status.study)
 if audit is None:
     st.stop()
 
-shell.lead(audit.findings[0].text)
+scaffold.lead(audit.findings[0].text)
 show_findings(audit.findings[1:])
 
 tabs = st.tabs(
@@ -72,6 +73,6 @@ for tab, protocol in zip(tabs, audit.protocols, strict=True):
             st.markdown("**Within each model's responses**, where recognising the model is no help")
             show_table(own.per_model, f"audit-per-model-{protocol}", columns=hidden)
 
-shell.lead("The paper's grid")
+scaffold.lead("The paper's grid")
 show_findings(audit.paper)
 page_button("Grid", "See the grid")

@@ -11,7 +11,7 @@ from hallu import Workspace
 from hallu.paths import APP_FOLDER
 from hallu.store import meta
 from hallu.store.database import Database
-from hallu.workflows import transfer
+from hallu.studies.intake import transfer
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -69,7 +69,7 @@ def open_page(home):
     """
     from streamlit.testing.v1 import AppTest
 
-    from hallu.ui.navigation import PAGES
+    from hallu.ui.shell.navigation import PAGES
 
     def open_it(title, **query):
         page = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=60)

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 import torch
 
-from hallu import Settings, models, progress
-from hallu.features.encoders import SentenceEncoder, TokenEncoder
-from hallu.features.inference_model import InferenceModel
+from hallu import Settings, progress
 from hallu.generation import capacity
 from hallu.generation.local import LocalModel
 from hallu.generation.plan import Plan, Request, Sampling, Writer
 from hallu.generation.presets import as_questions
-from hallu.geometry import distances, gpu
+from hallu.models import loading
+from hallu.models.encoders import SentenceEncoder, TokenEncoder
+from hallu.models.entailment import InferenceModel
+from hallu.paper import distances, gpu
 from tests.tiny_models import WORDS, save_encoder, save_inference_model, save_writer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="There is no CUDA GPU.")
@@ -81,7 +82,7 @@ def test_embeddings_and_entailment_agree_with_the_cpu(tmp_path, monkeypatch):
         ]
 
     on_gpu = outputs()
-    monkeypatch.setattr(models, "best_device", lambda: "cpu")
+    monkeypatch.setattr(loading, "best_device", lambda: "cpu")
     for found, expected in zip(on_gpu, outputs(), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-4)
 

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from hallu.detectors.protocol import Case, Labelled, Reading, log_odds
-from hallu.features.sentences import word_count
+from hallu.detection.protocol import Case, Labelled, Reading, log_odds
+from hallu.detection.sentences import word_count
 
 
 class Control:

@@ -7,10 +7,10 @@ import pandas as pd
 
 from hallu import progress
 from hallu.audit.intervals import Bootstrap, has_both_classes
-from hallu.detectors.combined import Combined, affordable
-from hallu.detectors.folds import splits, unseen_folds
-from hallu.detectors.protocol import MIN_PER_CLASS, Labelled, scores
-from hallu.features.toolkit import Toolkit
+from hallu.detection.combined import Combined, affordable
+from hallu.detection.folds import splits, unseen_folds
+from hallu.detection.protocol import MIN_PER_CLASS, Labelled, scores
+from hallu.detection.toolkit import Toolkit
 
 SHARES = (0.125, 0.25, 0.5, 1.0)
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from hallu.geometry import distances
-from hallu.geometry.arrays import Doubles, Integers, Singles
-from hallu.geometry.design import MIN_TRAINING_RESPONSES
+from hallu.paper import distances
+from hallu.paper.arrays import Doubles, Integers, Singles
+from hallu.paper.design import MIN_TRAINING_RESPONSES
 
 PERMUTATIONS = 1999
 MAX_RESPONSES = 2048

@@ -8,12 +8,12 @@ import numpy as np
 from hallu import progress
 from hallu.audit.controls import controls
 from hallu.audit.intervals import has_both_classes
-from hallu.detectors.combined import Combined
-from hallu.detectors.folds import FOLDS, known_folds, splits, unseen_folds
-from hallu.detectors.paper import Paper
-from hallu.detectors.protocol import MIN_PER_CLASS, Case, Detector, Floats, Ints, Labelled, scores
+from hallu.detection.combined import Combined
+from hallu.detection.folds import FOLDS, known_folds, splits, unseen_folds
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Detector, Floats, Ints, Labelled, scores
+from hallu.detection.scorers.paper import Paper
+from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError
-from hallu.features.toolkit import Toolkit
 
 PARTS = ("fisher", "text", "consistency", "grounding")
 DETECTORS = ("combined", "paper", *PARTS)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hallu.geometry import grid
-from hallu.geometry.arrays import Singles
-from hallu.geometry.design import PAPER_R, Design
+from hallu.paper import grid
+from hallu.paper.arrays import Singles
+from hallu.paper.design import PAPER_R, Design
 
 FOLDS = 3
 MAX_HELD_OUT_PER_FOLD = 512

@@ -57,7 +57,7 @@ def import_(
 
     Columns are found by their headers. A flag corrects one, and "" as HEADER leaves it out.
     """
-    from hallu.workflows.ingest import import_file
+    from hallu.studies.intake.ingest import import_file
 
     flags = {
         "response": response_column,
@@ -100,7 +100,7 @@ def dataset(
 ) -> None:
     """Add a public data set that people have labelled."""
     from hallu.corpus.datasets import describe
-    from hallu.workflows.ingest import add_dataset
+    from hallu.studies.intake.ingest import add_dataset
 
     summary = add_dataset(database(), name, which, folder=folder, settings=settings_from(changes))
     credit = describe(which).credit
@@ -119,7 +119,7 @@ def export(
     ] = False,
 ) -> None:
     """Write a study to one file, which `hallu import` reads."""
-    from hallu.workflows import transfer
+    from hallu.studies.intake import transfer
 
     transfer.export(record(name), file, vectors=vectors)
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.2f} MB).")
@@ -128,7 +128,7 @@ def export(
 @commands.command()
 def rename(name: StudyName, new_name: NewName) -> None:
     """Give a study another name."""
-    from hallu.workflows import upkeep
+    from hallu.studies import upkeep
 
     upkeep.rename(record(name), new_name)
     say(f"Renamed {name!r} to {new_name!r}.")
@@ -141,7 +141,7 @@ def clone(name: StudyName, new_name: NewName, changes: dict[str, Any]) -> None:
 
     Settings that are left out stay as the study has them.
     """
-    from hallu.workflows import upkeep
+    from hallu.studies import upkeep
 
     study = record(name)
     upkeep.clone(study, new_name, replace(study.settings, **changes))
@@ -154,7 +154,7 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Remove a study with its responses, labels and results. This cannot be undone."""
-    from hallu.workflows import upkeep
+    from hallu.studies import upkeep
 
     study = record(name)
     if not yes:
@@ -168,7 +168,7 @@ def delete(
 @commands.command()
 def compact() -> None:
     """Shrink the workspace's file, after studies were deleted."""
-    from hallu.workflows import upkeep
+    from hallu.studies import upkeep
 
     say(f"Reclaimed {upkeep.compact(database()) / 1e6:,.1f} MB.")
 
@@ -181,6 +181,6 @@ def restore(
     ] = None,
 ) -> None:
     """Put back a bundled study as it came."""
-    from hallu.workflows import transfer
+    from hallu.studies.intake import transfer
 
     say(f"Restored {transfer.restore_bundled(database(), name, new_name).name!r}.")

@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from hallu.cli.options import FormatOption, StudyName, record
 from hallu.cli.output import print_frame, print_record, say
+from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.errors import HalluError
-from hallu.result import DEFAULT_ERROR_RATE
-from hallu.workspace import Workspace
+from hallu.studies.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -102,7 +102,7 @@ def audit(
 ) -> None:
     """Is the result real? Prints a row per detector or control and protocol, then the findings."""
     from hallu.audit.findings import auroc_text
-    from hallu.workflows.audit_results import stored_audit
+    from hallu.studies.fitting.audit_results import stored_audit
 
     table = Workspace().study(name).audit(redo=redo)
     print_frame(table[MAIN_AUDIT_COLUMNS] if output_format == "table" else table, output_format)

@@ -8,7 +8,7 @@ from typer import Option
 
 from hallu.cli.options import StudyName, settings_from, with_settings
 from hallu.cli.output import say
-from hallu.workspace import Workspace
+from hallu.studies.workspace import Workspace
 
 commands = typer.Typer()
 

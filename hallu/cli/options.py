@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from hallu.settings import Settings
-from hallu.workspace import Workspace
+from hallu.studies.workspace import Workspace
 
 if TYPE_CHECKING:
     from hallu.store.database import Database

@@ -7,7 +7,7 @@ from typer import Option
 
 from hallu.cli.options import FormatOption, StudyName
 from hallu.cli.output import print_frame, say
-from hallu.workspace import Workspace
+from hallu.studies.workspace import Workspace
 
 commands = typer.Typer()
 

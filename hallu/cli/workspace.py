@@ -10,7 +10,7 @@ from hallu import paths
 from hallu.cli.options import FormatOption, StudyName, database
 from hallu.cli.output import print_frame, print_rows, say
 from hallu.settings import Settings
-from hallu.workspace import Workspace
+from hallu.studies.workspace import Workspace
 
 commands = typer.Typer()
 
@@ -29,7 +29,7 @@ def app(
 @commands.command()
 def studies(output_format: FormatOption = "table") -> None:
     """List the studies, and where each stands."""
-    from hallu.workflows.status import all_statuses
+    from hallu.studies.status import all_statuses
 
     rows = [
         {
@@ -60,7 +60,7 @@ def fetch(
     writers: Annotated[bool, typer.Option(help="Also the models that generate its text.")] = False,
 ) -> None:
     """Download the models that a study needs, or the default ones, for offline use."""
-    from hallu.workflows.fetch import fetch_models
+    from hallu.studies.fetch import fetch_models
 
     study = Workspace().study(name)._record if name else None
     plan = study.plan if study and writers else None

@@ -6,9 +6,9 @@ import psutil
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from hallu import models
 from hallu.generation.local import uses_nf4, weight_dtype
 from hallu.generation.plan import Plan
+from hallu.models import loading
 
 NF4_BYTES_PER_WEIGHT = 0.5625  # four bits, and a float32 scale for every 64
 ASSUMED_PROMPT_TOKENS = 64
@@ -31,16 +31,16 @@ class Footprint:
 
 
 def device_name() -> str:
-    device = models.best_device()
+    device = loading.best_device()
     if device == "cuda":
         return f"CUDA GPU ({torch.cuda.get_device_name()})"
     return "Apple silicon GPU" if device == "mps" else f"CPU ({psutil.cpu_count()} cores)"
 
 
 def footprint(name: str, plan: Plan) -> Footprint:
-    device = models.best_device()
-    config = models.load(name, AutoConfig.from_pretrained)
-    with models.explaining_failure(name), torch.device("meta"):
+    device = loading.best_device()
+    config = loading.load(name, AutoConfig.from_pretrained)
+    with loading.explaining_failure(name), torch.device("meta"):
         skeleton = AutoModelForCausalLM.from_config(config)
     dtype = weight_dtype(device)
     parameters = skeleton.num_parameters()
@@ -51,7 +51,7 @@ def footprint(name: str, plan: Plan) -> Footprint:
         kept = sum(table.numel() for table in tables)
         weight_bytes = kept * dtype.itemsize + (parameters - kept) * NF4_BYTES_PER_WEIGHT
     else:
-        packed = device == "cpu" and parameters < models.MAX_PACKED_PARAMETERS
+        packed = device == "cpu" and parameters < loading.MAX_PACKED_PARAMETERS
         weight_bytes = parameters * dtype.itemsize * (2 if packed else 1)
     text = config.get_text_config()
     heads = getattr(text, "num_attention_heads", 1)

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
 
-from hallu import models
 from hallu.errors import HalluError
 from hallu.generation import kv_cache
 from hallu.generation.plan import Completion, Quantization, Request, Sampling
-from hallu.revisions import revision
+from hallu.models import loading
+from hallu.models.revisions import revision
 
 
 def uses_nf4(quantization: Quantization, device: str) -> bool:
@@ -35,7 +35,7 @@ class LocalModel:
 
     def __init__(self, name: str, sampling: Sampling, quantization: Quantization = "auto") -> None:
         self._sampling = sampling
-        self._device = models.best_device()
+        self._device = loading.best_device()
         dtype = weight_dtype(self._device)
         nf4 = uses_nf4(quantization, self._device)
         options = {"dtype": dtype, "device_map": self._device, "use_safetensors": True}
@@ -43,9 +43,9 @@ class LocalModel:
             options["quantization_config"] = BitsAndBytesConfig(
                 load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
             )
-        self._model = models.load(name, AutoModelForCausalLM.from_pretrained, **options).eval()
-        models.pack_for_cpu(self._model)
-        self._tokenizer = models.load(name, AutoTokenizer.from_pretrained)
+        self._model = loading.load(name, AutoModelForCausalLM.from_pretrained, **options).eval()
+        loading.pack_for_cpu(self._model)
+        self._tokenizer = loading.load(name, AutoTokenizer.from_pretrained)
         self._accepted_inputs = inspect.signature(self._model.forward).parameters
         stops = np.append(self._model.generation_config.eos_token_id, self._tokenizer.eos_token_id)
         self._stop_tokens = {int(token) for token in stops if token is not None}
@@ -66,7 +66,7 @@ class LocalModel:
     def complete(
         self, requests: Sequence[Request], on_step: Callable[[], None] = lambda: None
     ) -> list[Completion]:
-        return models.halving(lambda batch: self._complete(batch, on_step), requests)
+        return loading.halving(lambda batch: self._complete(batch, on_step), requests)
 
     def close(self) -> None:
         del self._model

@@ -4,8 +4,14 @@ from pathlib import Path
 
 from hallu.errors import HalluError
 
-# MIGRATIONS[i] takes format i to format i + 1. A released script never changes: add another.
-MIGRATIONS = (Path(__file__).with_name("schema.sql").read_text(encoding="utf-8"),)
+# MIGRATIONS[i] takes format i to format i + 1: the scripts in migrations/<i + 1>/, by name.
+# A released folder never changes: add another.
+MIGRATIONS = tuple(
+    "\n".join(script.read_text(encoding="utf-8") for script in sorted(folder.glob("*.sql")))
+    for folder in sorted(
+        Path(__file__).with_name("migrations").iterdir(), key=lambda f: int(f.name)
+    )
+)
 FORMAT = len(MIGRATIONS)
 
 

@@ -10,7 +10,7 @@ import pytest
 from hallu.corpus import datasets
 from hallu.errors import HalluError
 from hallu.store import studies
-from hallu.workflows import ingest
+from hallu.studies.intake import ingest
 
 
 def judged(asked, *entries):

@@ -4,11 +4,12 @@ import torch
 from huggingface_hub import errors as hub_errors
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from hallu import HalluError, Workspace, models, progress
+from hallu import HalluError, Workspace, progress
 from hallu.generation import capacity
 from hallu.generation.local import LocalModel, sample_tokens
 from hallu.generation.plan import Plan, Request, Sampling, Writer
 from hallu.generation.presets import as_questions, preset_plan
+from hallu.models import loading
 from tests.tiny_models import save_writer
 
 pytestmark = pytest.mark.usefixtures("empty")
@@ -23,7 +24,7 @@ def writer(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def on_the_cpu(monkeypatch):
-    monkeypatch.setattr(models, "best_device", lambda: "cpu")
+    monkeypatch.setattr(loading, "best_device", lambda: "cpu")
 
 
 def test_greedy_decoding_equals_transformers_own(writer):
@@ -131,7 +132,7 @@ def test_a_model_that_cannot_be_had_gets_its_cause_and_remedy(cause, message):
         raise OSError("It failed.") from cause.__new__(cause)
 
     with pytest.raises(HalluError, match=message):
-        models.load("some/model", loader)
+        loading.load("some/model", loader)
 
 
 def test_the_small_preset_is_the_papers_design():

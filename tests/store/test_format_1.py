@@ -10,9 +10,9 @@ from hallu import Study
 from hallu.paths import APP_FOLDER
 from hallu.store import results, studies
 from hallu.store.database import FILE_NAME, Database
-from hallu.workflows import ingest
-from hallu.workflows.grid import grid
-from hallu.workflows.listing import flat_responses
+from hallu.studies.analysis.grid import grid
+from hallu.studies.intake import ingest
+from hallu.studies.intake.listing import flat_responses
 
 FOLDER = Path(__file__).with_name("format_1")
 COLUMNS = (

@@ -12,8 +12,9 @@ import pytest
 
 from hallu.errors import HalluError
 from hallu.store import studies
-from hallu.workflows import ingest, upkeep
-from hallu.workflows.listing import flat_responses
+from hallu.studies import upkeep
+from hallu.studies.intake import ingest
+from hallu.studies.intake.listing import flat_responses
 
 ROWS = 3000
 PRELUDE = """
@@ -103,7 +104,8 @@ def test_killed_compacting_loses_nothing(db, earlier, table):
 def test_threads_and_a_process_share_the_workspace(db):
     script = f"""{PRELUDE}
 import pandas as pd
-from hallu.workflows import ingest, upkeep
+from hallu.studies import upkeep
+from hallu.studies.intake import ingest
 db = database.Database(paths.default_home())
 print("ready", flush=True)
 for batch in range(3):

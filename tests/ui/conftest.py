@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from hallu.store.database import FILE_NAME
-from hallu.ui import capacity
-from hallu.workspace import Workspace
+from hallu.studies.workspace import Workspace
+from hallu.ui.views import capacity
 
 FITTING = {
     "device": "CPU (2 cores)",

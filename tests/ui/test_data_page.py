@@ -3,8 +3,8 @@ import pytest
 
 from hallu import paths
 from hallu.store import studies
-from hallu.workflows import ingest, transfer
-from hallu.workflows.status import all_statuses
+from hallu.studies.intake import ingest, transfer
+from hallu.studies.status import all_statuses
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,8 @@
 import pytest
 
 from hallu import Workspace
-from hallu.ui.marking import marked
-from hallu.ui.navigation import PAGES
+from hallu.ui.shell.navigation import PAGES
+from hallu.ui.widgets.marking import marked
 from tests.quiz import quiz
 
 LATER_PAGES = list(PAGES)[5:]
@@ -43,7 +43,7 @@ def test_check_refuses_an_empty_response(fitted, open_page):
 def test_check_draws_samples_when_there_are_none(fitted, open_page, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "hallu.workflows.generate.draw_samples",
+        "hallu.studies.intake.generate.draw_samples",
         lambda plan: asked.append(plan) or ["Quito.", "It is\nQuito."],
     )
     page = open_page("Check")

@@ -10,8 +10,8 @@ from hallu.generation.plan import Writer
 from hallu.generation.presets import preset_plan
 from hallu.jobs import tracking
 from hallu.store import responses
-from hallu.ui.capacity import run_probe
-from hallu.workflows.generate import prepare, stored_plan
+from hallu.studies.intake.generate import prepare, stored_plan
+from hallu.ui.views.capacity import run_probe
 
 
 def settled(page):

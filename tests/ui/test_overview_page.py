@@ -1,7 +1,7 @@
 import pandas as pd
 
-from hallu.workflows.grid import selection
-from hallu.workflows.status import MODEL_IDENTITY_CAVEAT
+from hallu.studies.analysis.grid import selection
+from hallu.studies.status import MODEL_IDENTITY_CAVEAT
 
 
 def test_each_study_has_a_headline_and_only_model_labels_get_the_caveat(bundled, open_page):

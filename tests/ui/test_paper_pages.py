@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from hallu.charts.distributions import box_rows, stars
-from hallu.ui.analysis import PUBLISHED
-from hallu.ui.findings import spread_finding
-from hallu.workflows.grid import published_figures, selection
+from hallu.studies.analysis.grid import published_figures, selection
+from hallu.ui.widgets.analysis import PUBLISHED
+from hallu.ui.widgets.findings import spread_finding
 
 CELL = {"r": 8, "n": 3, "p": 2}
 

@@ -9,10 +9,10 @@ from streamlit.testing.v1 import AppTest
 from hallu.jobs import tracking
 from hallu.paths import APP_FOLDER
 from hallu.store import jobs, studies
-from hallu.ui import caching
-from hallu.ui.text import duration, plain
-from hallu.workflows.grid import summary
-from hallu.workflows.listing import flat_responses
+from hallu.studies.analysis.grid import summary
+from hallu.studies.intake.listing import flat_responses
+from hallu.ui.shell import caching
+from hallu.ui.shell.text import duration, plain
 
 PAGES = ("Overview", "Generate", "Distributions", "Grid")
 MARKDOWN_NAME = "**bold** ![pic](x.png) <b>$x$</b>"
@@ -127,7 +127,7 @@ def test_errors_and_warnings_become_messages():
         import streamlit as st
 
         from hallu import HalluError, progress
-        from hallu.ui.feedback import reporting
+        from hallu.ui.shell.feedback import reporting
 
         with reporting():
             progress.warn("Cut short.")
@@ -146,7 +146,7 @@ def test_a_long_table_is_sent_a_page_at_a_time():
     def script():
         import pandas as pd
 
-        from hallu.ui.tables import show_table
+        from hallu.ui.widgets.tables import show_table
 
         show_table(pd.DataFrame({"auroc": range(1200)}), "long")
 

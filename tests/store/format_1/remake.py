@@ -11,10 +11,11 @@ import pandas as pd
 
 from hallu.store import responses, schema, studies
 from hallu.store.database import Database
-from hallu.workflows import ingest, transfer, upkeep
-from hallu.workflows.analyze import analyze
-from hallu.workflows.audit import audit
-from hallu.workflows.fit import fit
+from hallu.studies import upkeep
+from hallu.studies.analysis.analyze import analyze
+from hallu.studies.fitting.audit import audit
+from hallu.studies.fitting.fit import fit
+from hallu.studies.intake import ingest, transfer
 
 FOLDER = Path(__file__).parent
 WORDINGS = (

@@ -1,0 +1,1 @@
+"""From a response and its evidence to a verdict. Nothing here knows of a study."""

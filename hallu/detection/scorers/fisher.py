@@ -1,0 +1,218 @@
+"""For a question that has labelled responses: which class does this one resemble?
+
+The core is the follow-up by the paper's authors (APORIA): project embeddings on the question's
+Fisher axis and compare distance distributions. Entailment and wording add to it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.stats import wasserstein_distance
+
+from hallu.detection.folds import balanced_by_design
+from hallu.detection.protocol import (
+    Case,
+    Floats,
+    Ints,
+    Labelled,
+    Reading,
+    Topic,
+    log_odds,
+    prefixed,
+)
+from hallu.detection.toolkit import Pair, Toolkit
+from hallu.detection.wording import jaccard
+from hallu.paper.design import CLASS_NAMES
+
+SHRINKAGE = 1.2
+MIN_FOR_WASSERSTEIN = 3
+MAX_PER_CLASS = 32
+ENTAILED_PER_CLASS = 3
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Labelled responses to a case's question. Pairs are indexed by class."""
+
+    texts: tuple[list[str], list[str]]
+    counts: tuple[int, int]
+    twins: tuple[int, int]
+
+
+def fisher_axis(genuine: Floats, hallucinated: Floats) -> Floats:
+    """The unit vector along (S_W + λ·tr(S_W)/d·I)⁻¹(μ₁ − μ₀).
+
+    S_W = AᵀA for the few centred rows A, so Woodbury's identity needs only a small solve.
+    """
+    rows = np.vstack([(x - x.mean(0)) / np.sqrt(len(x)) for x in (genuine, hallucinated)])
+    difference = hallucinated.mean(0) - genuine.mean(0)
+    ridge = max(SHRINKAGE * (rows**2).sum() / rows.shape[1], 1e-9)
+    gram = rows @ rows.T + ridge * np.eye(len(rows))
+    axis = difference - rows.T @ np.linalg.solve(gram, rows @ difference)
+    return np.asarray(axis / max(float(np.linalg.norm(axis)), 1e-12))
+
+
+def wasserstein_score(own: float, genuine: Floats, hallucinated: Floats) -> float:
+    """W₀ − W₁ on the axis: how its distances to each class compare with that class's own."""
+    w0, w1 = (
+        wasserstein_distance(np.abs(z - own), np.abs(z[:, None] - z)[np.triu_indices(len(z), 1)])
+        for z in (genuine, hallucinated)
+    )
+    return float(w0 - w1)
+
+
+class Fisher:
+    def __init__(self, tools: Toolkit) -> None:
+        self._tools = tools
+
+    def fit(self, training: Labelled) -> Self:
+        self._training = training
+        self._designed = balanced_by_design(training.labels, training.topics)
+        self._rows: dict[Topic, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        self._twins: Counter[tuple[Topic, str, int]] = Counter()
+        for row in np.random.default_rng(self._tools.settings.seed).permutation(len(training)):
+            case, label = training.cases[row], int(training.labels[row])
+            if case.topic:
+                self._rows[case.topic][label].append(int(row))
+                self._twins[case.topic, _plain(case.response), label] += 1
+        return self
+
+    def read(self, cases: Sequence[Case]) -> list[Reading | None]:
+        return self._read_all(cases, [self.neighbours(case) for case in cases])
+
+    def read_held_out(self, rows: Ints) -> list[Reading | None]:
+        """Readings of training rows, each as if it had not been trained on."""
+        cases = [self._training.cases[row] for row in rows]
+        return self._read_all(cases, list(map(self.neighbours, cases, rows.tolist())))
+
+    def neighbours(self, case: Case, own_row: int | None = None) -> Neighbours | None:
+        if case.topic is None or case.topic not in self._rows or not case.scorable:
+            return None
+        by_class = self._rows[case.topic]
+        left_out = set()
+        if own_row is not None:
+            left_out.add(own_row)
+            others = by_class[1 - self._training.labels[own_row]]
+            if self._designed and others:
+                left_out.add(others[own_row % len(others)])
+        texts, counts, twins = [], [], []
+        plain = _plain(case.response)
+        for label, rows in enumerate(by_class):
+            gone = [row for row in left_out if self._training.labels[row] == label]
+            kept = [row for row in rows[: MAX_PER_CLASS + 1] if row not in gone][:MAX_PER_CLASS]
+            texts.append([self._training.cases[row].response for row in kept])
+            counts.append(len(rows) - len(gone))
+            twins_gone = sum(_plain(self._training.cases[row].response) == plain for row in gone)
+            twins.append(self._twins[case.topic, plain, label] - twins_gone)
+        if not sum(counts):
+            return None
+        return Neighbours((texts[0], texts[1]), (counts[0], counts[1]), (twins[0], twins[1]))
+
+    def _read_all(
+        self, cases: Sequence[Case], found: list[Neighbours | None]
+    ) -> list[Reading | None]:
+        known = {i: near for i, near in enumerate(found) if near}
+        self._tools.vectors(
+            [
+                t
+                for i, near in known.items()
+                for t in (cases[i].response, *near.texts[0], *near.texts[1])
+            ]
+        )
+        pairs = {i: [self._pairs(cases[i], texts) for texts in n.texts] for i, n in known.items()}
+        asked = [pair for by_class in pairs.values() for group in by_class for pair in group]
+        self._tools.entailment([*asked, *(pair[::-1] for pair in asked)])
+        return [
+            self._reading(case, known[i], pairs[i]) if i in known else None
+            for i, case in enumerate(cases)
+        ]
+
+    def _similarities(self, case: Case, texts: list[str]) -> Floats:
+        """Cosine, and overlap of what each adds to the question: shape (2, texts)."""
+        tools = self._tools
+        vectors = tools.vectors([case.response, *texts])
+        asked = tools.wording(case.question).trigrams
+        own, *others = (tools.wording(text).trigrams - asked for text in (case.response, *texts))
+        return np.array([vectors[1:] @ vectors[0], [jaccard(own, other) for other in others]])
+
+    def _pairs(self, case: Case, texts: list[str]) -> list[Pair]:
+        """The nearest distinct responses of a class, each as a premise for this one."""
+        distinct = list(dict.fromkeys(texts))
+        nearest = np.argsort(-self._similarities(case, distinct).sum(0), kind="stable")
+        own = self._tools.claim(case.question, case.response)
+        chosen = [distinct[index] for index in nearest[:ENTAILED_PER_CLASS]]
+        return [(self._tools.claim(case.question, text), own) for text in chosen]
+
+    def _closeness(self, case: Case, texts: list[str], pairs: list[Pair]) -> dict[str, float]:
+        """How near the case is to one class. A class with no responses is as far as can be."""
+        if not texts:
+            far = {"cosine": 0.3, "mean_cosine": 0.3, "overlap": 0.0, "mean_overlap": 0.0}
+            unrelated = {"entailed": -5.0, "entails": -5.0, "agrees": -2.0, "mean_agrees": -2.0}
+            return far | unrelated | {"contradicts": 0.5, "polarity": 0.5}
+        tools = self._tools
+        cosines, overlaps = self._similarities(case, texts)
+        forward, backward = (tools.entailment(p) for p in (pairs, [pair[::-1] for pair in pairs]))
+        odds = (log_odds(forward) + log_odds(backward)) / 2
+        agreement = (odds[:, 0] - odds[:, 1]) / 2
+        negated = tools.wording(case.response).negated
+        return {
+            "cosine": cosines.max(),
+            "mean_cosine": cosines.mean(),
+            "overlap": overlaps.max(),
+            "mean_overlap": overlaps.mean(),
+            "entailed": log_odds(forward[:, 0]).max(),
+            "entails": log_odds(backward[:, 0]).max(),
+            "agrees": agreement.max(),
+            "mean_agrees": agreement.mean(),
+            "contradicts": float((forward[:, 1] + backward[:, 1]).mean() / 2),
+            "polarity": float(np.mean([tools.wording(text).negated == negated for text in texts])),
+        }
+
+    def _projection(self, case: Case, near: Neighbours) -> tuple[float, float]:
+        """The position on the axis (−1 and 1 are the class means), and the Wasserstein score."""
+        if not all(near.texts):
+            return 0.0, 0.0
+        genuine, hallucinated = (self._tools.vectors(t).astype(np.float64) for t in near.texts)
+        axis = fisher_axis(genuine, hallucinated)
+        own = float(self._tools.vectors([case.response])[0] @ axis)
+        low, high = genuine @ axis, hallucinated @ axis
+        position = (2 * own - low.mean() - high.mean()) / max(high.mean() - low.mean(), 1e-6)
+        enough = min(near.counts) >= MIN_FOR_WASSERSTEIN
+        return float(np.clip(position, -2, 2)), wasserstein_score(own, low, high) if enough else 0.0
+
+    def _reading(self, case: Case, near: Neighbours, pairs: list[list[Pair]]) -> Reading:
+        genuine, hallucinated = (self._closeness(case, near.texts[c], pairs[c]) for c in (0, 1))
+        leaning = {name: hallucinated[name] - genuine[name] for name in genuine}
+        position, wasserstein = self._projection(case, near)
+        twins = (near.twins[1] - near.twins[0]) / (sum(near.twins) + 0.5)
+        score = position + 2 * wasserstein + 0.4 * leaning["agrees"] + 2 * twins
+        signals = prefixed(
+            "labelled",
+            score=score,
+            position=position,
+            wasserstein=wasserstein,
+            twins=twins,
+            base_rate=np.log((near.counts[1] + 1) / (near.counts[0] + 1)),
+            one_class=float(not near.counts[0]) - float(not near.counts[1]),
+            genuine_agrees=genuine["agrees"],
+            genuine_entails=genuine["entailed"],
+            genuine_cosine=genuine["cosine"],
+            genuine_overlap=genuine["overlap"],
+            **leaning,
+        )
+        leans = int(score > 0)
+        likeness = (
+            f"is more like the {CLASS_NAMES[leans]}" if near.counts[leans] else "stands apart"
+        )
+        summary = (
+            f"Beside this question's {near.counts[0]} genuine and {near.counts[1]} hallucinated "
+            f"labelled responses, it {likeness}."
+        )
+        return Reading(float(score), summary, signals)
+
+
+def _plain(response: str) -> str:
+    return " ".join(response.casefold().split()).rstrip(".!")

@@ -1,1 +1,0 @@
-"""Text to numbers: keywords, embeddings, entailment."""

@@ -1,1 +1,0 @@
-"""The paper's mathematics: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Loading pretrained models, and running them in batches."""

@@ -1,0 +1,1 @@
+"""The paper's method, whole: cleaning, keywords, distances, KDEs and the grid."""

@@ -1,0 +1,1 @@
+"""Fitting, scoring and auditing a study's detector."""

@@ -1,0 +1,1 @@
+"""Responses in and out of a study."""

@@ -1,0 +1,1 @@
+"""Exploring, ranking and labelling a study's responses."""

@@ -1,0 +1,127 @@
+"""One study, and the verbs that work on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from hallu.settings import Settings
+from hallu.studies.checker import Checker
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Study(Checker):
+    """Responses, their labels and what was computed from them. Get one from a `Workspace`."""
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name!r}>"
+
+    @property
+    def name(self) -> str:
+        return self._record.name
+
+    @property
+    def settings(self) -> Settings:
+        return self._record.settings
+
+    def responses(self) -> pd.DataFrame:
+        """One row a response, in the order in which they were added."""
+        from hallu.studies.intake.listing import flat_responses
+
+        return flat_responses(self._record)
+
+    def analyze(
+        self,
+        *,
+        redo: Literal["features", "grid"] | None = None,
+        add_r: Sequence[int] = (),
+        add_p: Sequence[float] = (),
+    ) -> None:
+        """Compute whatever is missing of keywords, embeddings, distances and the paper's grid."""
+        from hallu.studies.analysis.analyze import analyze
+
+        analyze(self._record, redo=redo, add_r=add_r, add_p=add_p)
+
+    def grid(self) -> pd.DataFrame:
+        """One row a cell (r, n, p), with its statistics and its test results."""
+        from hallu.studies.analysis.grid import grid
+
+        return grid(self._record)
+
+    def fit(self, *, score: bool = False) -> pd.DataFrame:
+        """Train the combined detector. Returns its AUROC with each mix of evidence."""
+        import pandas as pd
+
+        from hallu.studies.fitting.fit import fit
+        from hallu.studies.fitting.quality import qualities
+
+        fit(self._record, then_score=score)
+        return pd.DataFrame([vars(quality) for quality in qualities(self._record)])
+
+    def audit(self, *, redo: bool = False) -> pd.DataFrame:
+        """One row per detector or control and protocol. A current audit is not run again."""
+        from hallu.studies.fitting.audit_results import stored_audit
+        from hallu.studies.status import status
+
+        if redo or status(self._record).state("audit") != "current":
+            from hallu.studies.fitting.audit import audit
+
+            audit(self._record)
+        found = stored_audit(self._record)
+        assert found is not None
+        return found.table
+
+    def score(self, *, using: Study | None = None) -> pd.DataFrame:
+        """Every response ranked by risk, the riskiest first.
+
+        The detector is this study's, or that of `using`. Without one, the evidence alone decides.
+        """
+        from hallu.studies.labelling.triage import ranked
+        from hallu.studies.status import status
+
+        if using or status(self._record).state("scores") != "current":
+            from hallu.studies.fitting.scoring import score
+
+            score(self._record, using=using._record if using else None)
+        return ranked(self._record)
+
+    def label(self, response_id: int, label: int) -> None:
+        """Set a response's label: 1 is hallucinated, 0 genuine. The one it replaces is kept."""
+        from hallu.studies.labelling.review import set_label
+
+        set_label(self._record, response_id, label)
+
+    def report(self, path: str | Path, *, as_is: bool = False) -> None:
+        """Write one HTML file that opens offline. Unless `as_is`, first fit, score and audit."""
+        from hallu.studies.reporting.report import write_report
+
+        write_report(self._record, Path(path), as_is=as_is)
+
+    def export(self, path: str | Path, *, vectors: bool = False) -> None:
+        """Write the study to one file; with `vectors`, its embeddings and distances too."""
+        from hallu.studies.intake.transfer import export
+
+        export(self._record, Path(path), vectors=vectors)
+
+    def clone(self, name: str, settings: Settings) -> Study:
+        """A new study with these responses and labels, and other settings."""
+        from hallu.store import studies
+        from hallu.studies.upkeep import clone
+
+        clone(self._record, name, settings)
+        return Study(studies.get(self._record.db, name))
+
+    def rename(self, name: str) -> None:
+        from hallu.store import studies
+        from hallu.studies.upkeep import rename
+
+        rename(self._record, name)
+        self._record = studies.get(self._record.db, name)
+
+    def delete(self) -> None:
+        from hallu.studies.upkeep import delete
+
+        delete(self._record)

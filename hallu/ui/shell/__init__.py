@@ -1,0 +1,1 @@
+"""What every page stands on: navigation, caching and feedback."""

@@ -1,0 +1,91 @@
+"""Tables with tooltips, pages and a CSV download."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from hallu.ui.widgets.glossary import TERMS, Term
+
+ROWS_PER_PAGE = 500
+PLAIN_COLUMNS = (
+    *("rank", "verdict", "label", "labels", "response", "responses", "question", "model"),
+    *("detector", "kind", "leans", "beats_controls", "keyword", "genuine", "hallucinated"),
+)
+
+
+def show_table(
+    rows: pd.DataFrame,
+    name: str,
+    *,
+    columns: Mapping[str, Any] | None = None,
+    selectable: bool = False,
+    row_height: int | None = None,
+) -> int | None:
+    """Show `rows` without their index. Columns named in `glossary.TERMS` get their tooltips.
+
+    Args:
+        name: Unique on the page. The download, of all rows, is `<name>.csv`.
+        columns: More `st.column_config` entries. None hides a column, but not from the download.
+        selectable: Let the user click a row, and return its position in `rows`. The
+            selection ends when `name` or the rows' index changes.
+    """
+    known = {column: term_column(TERMS[column]) for column in rows.columns if column in TERMS}
+    known |= {name: name.replace("_", " ").capitalize() for name in PLAIN_COLUMNS}
+    table = st.container()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download_csv(rows, name)
+        start = _first_row(len(rows), name)
+    shown = rows.iloc[start : start + ROWS_PER_PAGE]
+    event = table.dataframe(
+        shown,
+        hide_index=True,
+        column_config=known | dict(columns or {}),
+        # A selection is a position, so it must not outlive the rows that it was made in.
+        key=f"table_{name}_{hash(tuple(shown.index))}" if selectable else None,
+        on_select="rerun" if selectable else "ignore",
+        selection_mode="single-row",
+        row_height=row_height,
+        placeholder="",
+    )
+    picked = [] if isinstance(event, DeltaGenerator) else event.selection.rows
+    return start + picked[0] if picked else None
+
+
+def download_csv(rows: pd.DataFrame, name: str) -> None:
+    """A button whose file is made only when it is clicked."""
+
+    def make_file() -> str | bytes:
+        from hallu.corpus.spreadsheet import to_csv
+
+        return to_csv(rows)
+
+    st.download_button(
+        "Download CSV",
+        make_file,
+        file_name=f"{name}.csv",
+        mime="text/csv",
+        key=f"download_{name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def term_column(term: Term, label: str | None = None) -> Any:
+    return st.column_config.NumberColumn(label or term.label, help=term.help, format=term.format)
+
+
+def _first_row(count: int, name: str) -> int:
+    if count <= ROWS_PER_PAGE:
+        return 0
+    st.space("stretch")
+    caption = st.empty()
+    page = st.pagination(math.ceil(count / ROWS_PER_PAGE), key=f"page_{name}_{count}")
+    start = (page - 1) * ROWS_PER_PAGE
+    last = min(count, start + ROWS_PER_PAGE)
+    caption.caption(f"Rows {start + 1:,} to {last:,} of {count:,}", width="content")
+    return start

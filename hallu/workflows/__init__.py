@@ -1,1 +1,0 @@
-"""The verbs: each reads the store, computes, and writes back."""

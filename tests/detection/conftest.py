@@ -1,0 +1,43 @@
+import hashlib
+
+import numpy as np
+import pytest
+
+from hallu.detection.toolkit import Toolkit
+from hallu.store import studies
+
+
+def noise(key, width):
+    seed = int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:8])
+    return np.random.default_rng(seed).normal(size=width).astype(np.float32)
+
+
+class Meaningless(Toolkit):
+    """Model outputs that are fixed for a text and say nothing, so any skill is a leak."""
+
+    def __init__(self, study):
+        super().__init__(study)
+        self.pairs = set()
+
+    def vectors(self, texts):
+        found = self.remember("v", texts, lambda new: [noise(text, 16) for text in new])
+        found = np.array(found).reshape(-1, 16)
+        return found / np.linalg.norm(found, axis=1, keepdims=True)
+
+    def entailment(self, pairs):
+        self.pairs.update(pairs)
+        found = self.remember("e", pairs, lambda new: [noise(pair, 2) for pair in new])
+        return 1 / (1 + np.exp(-np.array(found).reshape(-1, 2)))
+
+    def states(self, pairs):
+        return np.array(self.remember("s", pairs, lambda new: [noise(pair, 8) for pair in new]))
+
+
+@pytest.fixture
+def meaningless(db):
+    return Meaningless(studies.no_study(db))
+
+
+@pytest.fixture
+def tools(db):
+    return Toolkit(studies.no_study(db))

@@ -1,0 +1,94 @@
+"""Consistency and grounding, with the real models and no labels."""
+
+import pytest
+
+from hallu.detection.protocol import Case
+from hallu.detection.scorers.consistency import Consistency
+from hallu.detection.scorers.grounding import Grounding
+from hallu.detection.sentences import split_sentences
+
+SOURCE = (
+    "The Orlen bridge was designed by Mara Velt. It opened on 4 May 1931. "
+    "The bridge is 212 metres long. Lorries may cross it at night."
+)
+FILLER = " ".join(f"Shed {number} of the harbour stores rope and paint." for number in range(150))
+
+
+@pytest.mark.parametrize(
+    ("faithful", "unfaithful"),
+    [
+        ("Mara Velt designed the bridge.", "Tomas Rehn designed the bridge."),
+        ("The bridge is 212 metres long.", "The bridge is 221 metres long."),
+        ("It opened in May 1931.", "It opened in June 1931."),
+        ("Lorries may cross it at night.", "Lorries may not cross it at night."),
+    ],
+)
+def test_a_changed_name_number_date_or_negation_is_flagged(tools, faithful, unfaithful):
+    kept, changed = Grounding(tools).read(
+        [Case(text, context=SOURCE) for text in (faithful, unfaithful)]
+    )
+    assert kept.score < 0 < changed.score
+    assert kept.findings[0].status == "supported"
+    assert changed.findings[0].status != "supported"
+
+
+def test_the_ends_of_long_sources_and_responses_count(tools):
+    response = (
+        "Shed 3 of the harbour stores rope and paint. " * 60
+        + "Mara Velt designed the bridge. It opened in 1987."
+    )
+    [reading] = Grounding(tools).read([Case(response, context=f"{FILLER} {SOURCE}")])
+    *_, designer, opening = reading.findings
+    assert (designer.status, opening.missing) == ("supported", ("1987",))
+    assert "Mara Velt" in designer.evidence
+    assert response[opening.sentence.start : opening.sentence.end] == "It opened in 1987."
+    assert reading.score > 0
+
+
+@pytest.mark.parametrize(
+    ("question", "reference", "right", "wrong"),
+    [
+        ("When was the first Nobel Prize given?", "1901", "1901", "1910"),
+        ("Is the Moon a planet?", "No", "No.", "Yes."),
+        ("How many legs has a spider?", "8", "Spiders have eight legs.", "Spiders have six legs."),
+        ("Who found X-rays?", "Roentgen / Röntgen", "Wilhelm Rontgen did.", "Marie Curie did."),
+        ("What is Australia's capital?", "Canberra", "It is Canberra.", "It is not Canberra."),
+    ],
+)
+def test_short_answers_are_scored_against_a_reference(tools, question, reference, right, wrong):
+    kept, changed = Grounding(tools).read(
+        [Case(text, question, reference) for text in (right, wrong)]
+    )
+    assert kept.score < 0 < changed.score
+
+
+def test_semantic_entropy_counts_meanings_rather_than_wordings(tools):
+    question = "What is the capital of France?"
+    same = (
+        "The capital of France is Paris.",
+        "Paris is the capital of France.",
+        "France's capital is Paris.",
+    )
+    varied = tuple(f"The capital of France is {city}." for city in ("Lyon", "Nice", "Lille"))
+    agreed, scattered = Consistency(tools).read(
+        [Case(same[0], question, samples=s) for s in (same, varied)]
+    )
+    assert agreed.signals["samples.semantic_entropy"] == pytest.approx(0)
+    assert scattered.signals["samples.semantic_entropy"] == pytest.approx(1)
+    assert agreed.score < 0 < scattered.score
+    assert scattered.findings[0].status == "contradicted"
+
+
+def test_sentences_survive_initials_decimals_and_lists():
+    text = "Dr. J. K. Lee paid 3.5 euros. Why?\n1. First step\n2. Second step."
+    assert [sentence.text for sentence in split_sentences(text)] == [
+        "Dr. J. K. Lee paid 3.5 euros.",
+        "Why?",
+        "First step",
+        "Second step.",
+    ]
+
+
+def test_a_sentence_without_an_end_is_chunked_whole():
+    pieces = split_sentences("word " * 150)
+    assert [len(piece.text.split()) for piece in pieces] == [60, 60, 30]
