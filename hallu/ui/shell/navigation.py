@@ -1,10 +1,11 @@
-"""The pages, as one workflow."""
+"""The pages, grouped by what the user came to do."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import streamlit as st
 
+from hallu.paths import APP_FOLDER
 from hallu.ui.shell import choices
 
 
@@ -16,30 +17,34 @@ class Page:
 
 
 WORKFLOW = {
-    "": {"Overview": Page("app.py", "home", "Where does each study stand?")},
-    "Bring responses": {
+    "": {"Overview": Page("app.py", "home", "What did you come to do?")},
+    "Check answers": {
+        "Check": Page("pages/5_Check.py", "fact_check", "Is this response hallucinated?"),
         "Data": Page("pages/1_Data.py", "upload_file", "Which responses do you have already?"),
-        "Generate": Page("pages/2_Generate.py", "edit_note", "What do the models answer?"),
+        "Triage": Page("pages/8_Triage.py", "sort", "Which responses should be read first?"),
+        "Explore": Page("pages/6_Explore.py", "scatter_plot", "What is in these responses?"),
     },
-    "The paper's method": {
+    "Measure a system": {
+        "Rates": Page("pages/12_Rates.py", "percent", "How often does it hallucinate?"),
+        "Review": Page("pages/7_Review.py", "rate_review", "Which labels would teach the most?"),
+        "Audit": Page("pages/9_Audit.py", "verified", "Is the detector's result real?"),
+        "Report": Page("pages/11_Report.py", "description", "What can you send on?"),
+    },
+    "Study the paper": {
+        "Generate": Page("pages/2_Generate.py", "edit_note", "What do the models answer?"),
         "Distributions": Page(
             "pages/3_Distributions.py",
             "candlestick_chart",
             "Do hallucinated responses lie further apart than genuine ones?",
         ),
         "Grid": Page("pages/4_Grid.py", "grid_on", "How well do those distances classify?"),
-    },
-    "Find hallucinations": {
-        "Check": Page("pages/5_Check.py", "fact_check", "Is this response hallucinated?"),
-        "Explore": Page("pages/6_Explore.py", "scatter_plot", "What is in these responses?"),
-        "Review": Page("pages/7_Review.py", "rate_review", "Which labels would teach the most?"),
-        "Triage": Page("pages/8_Triage.py", "sort", "Which responses should be read first?"),
-    },
-    "Trust and share": {
-        "Audit": Page("pages/9_Audit.py", "verified", "Is this result real?"),
+        "Rivals": Page("pages/13_Rivals.py", "leaderboard", "Does it beat the other methods?"),
         "Compare": Page("pages/10_Compare.py", "compare_arrows", "How do two studies differ?"),
-        "Report": Page("pages/11_Report.py", "description", "What can you send on?"),
     },
+}
+WORKFLOW = {
+    heading: {title: page for title, page in group.items() if (APP_FOLDER / page.script).exists()}
+    for heading, group in WORKFLOW.items()
 }
 PAGES = {title: page for group in WORKFLOW.values() for title, page in group.items()}
 
