@@ -11,12 +11,12 @@ import zlib
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import IO, Any
-from uuid import uuid4
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from hallu import files
 from hallu.errors import HalluError
 from hallu.settings import Settings
 from hallu.store import schema, studies, upkeep
@@ -71,26 +71,15 @@ def write(study: StudyRecord, path: Path, *, vectors: bool) -> None:
         "format": schema.FORMAT,
         "tables": {name: len(table) for name, table in tables.items()},
     }
-    draft = path.parent / f".{uuid4().hex}.part"
-    try:
-        with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w") as bundle:
-                # ZipInfo's fixed date gives the same bytes for the same study.
-                bundle.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, indent=2))
-                for name, table in tables.items():
-                    with bundle.open(f"{name}.parquet", "w", force_zip64=True) as member:
-                        pq.write_table(table, member, compression="zstd", compression_level=9)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise HalluError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "Choose a file in a folder that exists, is writable and has space."
-        ) from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with (
+        files.writing(path, "an exported study", is_archive) as file,
+        zipfile.ZipFile(file, "w") as bundle,
+    ):
+        # ZipInfo's fixed date gives the same bytes for the same study.
+        bundle.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest, indent=2))
+        for name, table in tables.items():
+            with bundle.open(f"{name}.parquet", "w", force_zip64=True) as member:
+                pq.write_table(table, member, compression="zstd", compression_level=9)
 
 
 def is_archive(file: Path | IO[bytes]) -> bool:

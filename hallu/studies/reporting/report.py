@@ -13,7 +13,7 @@ import jinja2
 import pandas as pd
 import vl_convert
 
-from hallu import progress
+from hallu import files, progress
 from hallu.charts import audit as audit_charts
 from hallu.charts import responses as response_charts
 from hallu.charts.theme import CLASS_COLOURS, CLASS_NAMES
@@ -48,18 +48,17 @@ STEPS: dict[results.Kind, tuple[str, str]] = {
 
 
 def write_report(study: StudyRecord, path: Path, *, as_is: bool = False) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise HalluError(f"Cannot write {path}. Name a file in a folder that exists.")
     if path.suffix.lower() not in (".html", ".htm"):
         raise HalluError(
             f"A report is a web page, and {path.name} is not named as one. End it in .html."
         )
+    is_report = files.marked_with(b": hallucination report</title>")
+    files.require_writable(path, "a hallu report", is_report)
     if not as_is:
         complete(study)
-    try:
-        path.write_text(render(study), encoding="utf-8")
-    except OSError as error:
-        raise HalluError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    page = render(study).encode()
+    with files.writing(path, "a hallu report", is_report) as file:
+        file.write(page)
 
 
 def complete(study: StudyRecord) -> None:
