@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
+from hallu.store import logprobs
 from hallu.store.database import Transaction, now
 
 if TYPE_CHECKING:
@@ -18,13 +19,17 @@ def append(
 ) -> None:
     """Add rows in order. They have `label`, and columns of the `responses` table.
 
-    A row's own `label_origin`, if it has one, stands in place of the argument.
+    A row's own `label_origin`, if it has one, stands in place of the argument. An optional
+    `logprobs` column holds each row's `TokenLogprobs`, or None.
     """
     first_id = tx.value("SELECT count(*) FROM responses WHERE study_id = ?", study_id)
     rows = rows.assign(response_id=range(first_id, first_id + len(rows)))
     origins = (
         rows.pop("label_origin").fillna(label_origin) if "label_origin" in rows else label_origin
     )
+    if "logprobs" in rows:
+        found = rows.pop("logprobs").set_axis(rows["response_id"]).dropna()
+        logprobs.save(tx, study_id, dict(zip(found.index, found, strict=True)))
     tx.insert("responses", study_id, rows.drop(columns="label").assign(source=source))
     labels = rows[["response_id", "label"]].assign(version=0, origin=origins, set_at=now())
     tx.insert("labels", study_id, labels[rows["label"].notna()])
