@@ -20,8 +20,8 @@ import pandas as pd
 from benchmarks import tasks
 from hallu import Workspace
 from hallu.audit import protocols
-from hallu.audit.intervals import Bootstrap, calibration_summary, has_both_classes
 from hallu.detection.combined import Combined
+from hallu.detection.intervals import Bootstrap, calibration_summary, has_both_classes
 from hallu.detection.scorers.paper import DEFAULT_CELL
 from hallu.detection.toolkit import Toolkit
 from hallu.studies.fitting.cases import StudyCases, cases_of

@@ -18,7 +18,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.measuring import Row, median_seconds, row, show, time_command
 from hallu import Workspace
-from hallu.paper.arrays import Doubles, Singles
+from hallu.arrays import Floats, Singles
 from hallu.paper.distances import pair_count
 from hallu.store import studies
 from hallu.store.database import Database
@@ -86,14 +86,14 @@ def with_libraries(inputs: Inputs, vectors: Singles) -> list[tuple[Any, ...]]:
     return figures
 
 
-def _fft_log_density(values: Singles, at: Singles) -> Doubles:
+def _fft_log_density(values: Singles, at: Singles) -> Floats:
     bandwidth = float(values.std(ddof=1)) * len(values) ** -0.2
     span = values.min() - 8 * bandwidth, values.max() + 8 * bandwidth
     density, edges = np.histogram(values, FFT_BINS, span, density=True)
     step = float(span[1] - span[0]) / FFT_BINS
     kernel = signal.windows.gaussian(2 * int(8 * bandwidth / step) + 1, bandwidth / step)
     smooth = signal.fftconvolve(density, kernel / kernel.sum(), mode="same")
-    found: Doubles = np.interp(at, edges[:-1] + step / 2, np.log(np.maximum(smooth, 1e-300)))
+    found: Floats = np.interp(at, edges[:-1] + step / 2, np.log(np.maximum(smooth, 1e-300)))
     return found
 
 

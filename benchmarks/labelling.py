@@ -13,10 +13,11 @@ import numpy as np
 
 from benchmarks import tasks
 from benchmarks.detection import arguments, markdown, workspace
-from hallu.audit.intervals import has_both_classes
+from hallu.arrays import Floats, Ints
 from hallu.audit.queue import Order, next_draw
 from hallu.detection.combined import Combined
-from hallu.detection.protocol import MIN_PER_CLASS, Case, Floats, Ints, Labelled, scores
+from hallu.detection.intervals import has_both_classes
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Labelled, scores
 from hallu.detection.toolkit import Toolkit
 from hallu.paper.metrics import auroc
 from hallu.studies.fitting.cases import StudyCases, cases_of

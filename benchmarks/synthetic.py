@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from hallu.arrays import Singles
 from hallu.paper import embeddings, keywords
 from hallu.settings import Settings
 from hallu.store import keywords as stored_keywords
 from hallu.store import responses, results, scores, studies, vectors
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
-from hallu.store.vectors import Vectors
 from hallu.studies.fitting.scoring import MAX_MAPPED
 
 LATENT_WIDTH = 24
@@ -20,7 +20,7 @@ TRAINING_SHARE = 0.8
 
 def synthetic_vectors(
     questions: Sequence[int], labels: Sequence[int], width: int, rng: np.random.Generator
-) -> Vectors:
+) -> Singles:
     """Roughly like BERT's: few strong directions, a centre per question, uneven spreads.
 
     Class 1 spreads a little further, which is the difference that the paper's method looks for.

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+CLASS_NAMES = {0: "genuine", 1: "hallucinated"}
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,9 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from hallu.audit.queue import DEFAULT_ORDER, RANDOM_EVERY, Draw
-from hallu.charts.theme import CLASS_NAMES
 from hallu.detection.protocol import MIN_PER_CLASS
-from hallu.phrases import counted
+from hallu.phrases import CLASS_NAMES, counted
 from hallu.studies.labelling import explore, review
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from hallu import progress
-from hallu.audit.intervals import Bootstrap, has_both_classes
 from hallu.detection.combined import Combined, affordable
 from hallu.detection.folds import splits, unseen_folds
+from hallu.detection.intervals import Bootstrap, has_both_classes
 from hallu.detection.protocol import MIN_PER_CLASS, Labelled, scores
 from hallu.detection.toolkit import Toolkit
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
+from hallu.arrays import Floats, Ints, Singles
 from hallu.paper import distances
-from hallu.paper.arrays import Doubles, Integers, Singles
 from hallu.paper.design import MIN_TRAINING_RESPONSES
 
 PERMUTATIONS = 1999
@@ -26,8 +26,8 @@ class PermutationTest(NamedTuple):
 
 def permutation_test(
     vectors: Singles,
-    labels: Integers,
-    questions: Integers,
+    labels: Ints,
+    questions: Ints,
     p: float,
     seed: int,
     permutations: int = PERMUTATIONS,
@@ -49,8 +49,8 @@ def permutation_test(
 
 
 def shuffle_labels(
-    labels: Integers, questions: Integers, rng: np.random.Generator, count: int
-) -> tuple[Integers, str]:
+    labels: Ints, questions: Ints, rng: np.random.Generator, count: int
+) -> tuple[Ints, str]:
     """Labels of shape (count, responses), and a phrase for how they were drawn.
 
     A question with both classes shuffles its own labels. Questions of one class trade theirs.
@@ -71,12 +71,12 @@ def shuffle_labels(
     return shuffled, " and ".join(schemes)
 
 
-def _mean_rank_differences(ranks: Doubles, labellings: Integers) -> Doubles:
+def _mean_rank_differences(ranks: Floats, labellings: Ints) -> Floats:
     """Every labelling's sums over pairs come from one matrix product. Ranks add up exactly."""
     ones = labellings.astype(np.float64)
     among_ones = np.einsum("ij,ij->i", ones @ ranks, ones)
     among_zeros = ranks.sum() - 2 * ones @ ranks.sum(axis=1) + among_ones
     sizes = ones.sum(axis=1), len(ranks) - ones.sum(axis=1)
     pairs = [np.maximum(size * (size - 1), 1) for size in sizes]
-    differences: Doubles = among_ones / pairs[0] - among_zeros / pairs[1]
+    differences: Floats = among_ones / pairs[0] - among_zeros / pairs[1]
     return differences

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from hallu import progress
+from hallu.arrays import Floats, Ints
 from hallu.audit.controls import controls
-from hallu.audit.intervals import has_both_classes
 from hallu.detection.combined import Combined
 from hallu.detection.folds import FOLDS, known_folds, splits, unseen_folds
-from hallu.detection.protocol import MIN_PER_CLASS, Case, Detector, Floats, Ints, Labelled, scores
+from hallu.detection.intervals import has_both_classes
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Detector, Labelled, scores
 from hallu.detection.scorers.paper import Paper
 from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError

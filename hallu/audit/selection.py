@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hallu.arrays import Singles
 from hallu.paper import grid
-from hallu.paper.arrays import Singles
 from hallu.paper.design import PAPER_R, Design
 
 FOLDS = 3

@@ -21,7 +21,6 @@ GENUINE = "#2484c6"
 NEUTRAL = "#868b96"
 ACCENT = "#7a6ae0"
 
-CLASS_NAMES = {1: "hallucinated", 0: "genuine"}
 CLASS_COLOURS = {"hallucinated": HALLUCINATED, "genuine": GENUINE}
 SETTING_TITLES = {"r": "Training responses, r", "n": "Keywords, n", "p": "Norm, p"}
 BAND_AXIS: dict[str, Any] = {"labelAngle": 0, "labelFlush": False}

@@ -11,16 +11,9 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
+from hallu.arrays import Ints
 from hallu.detection.folds import FOLDS, known_folds, unseen_folds, whole_questions
-from hallu.detection.protocol import (
-    MIN_PER_CLASS,
-    Case,
-    Detector,
-    Evidence,
-    Ints,
-    Labelled,
-    Reading,
-)
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Detector, Evidence, Labelled, Reading
 from hallu.detection.scorers.consistency import Consistency
 from hallu.detection.scorers.fisher import Fisher
 from hallu.detection.scorers.grounding import Grounding

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import chi2
 
-from hallu.detection.protocol import Ints
+from hallu.arrays import Ints
 
 FOLDS = 5
 

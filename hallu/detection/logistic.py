@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from hallu.detection.protocol import Floats, Ints
+from hallu.arrays import Floats, Ints
 
 
 def fit_logistic(x: Floats, labels: Ints, prior: Floats, penalties: Floats) -> tuple[Floats, float]:

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from hallu.arrays import Singles
 from hallu.detection.folds import unseen_folds
 from hallu.detection.protocol import Case, Labelled, Topic
 from hallu.detection.sentences import word_count
 from hallu.detection.toolkit import Toolkit
-from hallu.store.vectors import Vectors
 
 MAX_COMPARED = 1000
 MAX_PER_QUESTION = 64
@@ -38,7 +38,7 @@ class Landscape:
             self._rows.setdefault(labelled.cases[row].topic, []).append(row)
 
     @cached_property
-    def _vectors(self) -> Vectors:
+    def _vectors(self) -> Singles:
         return self._tools.vectors([case.response for case in self._sample.cases])
 
     @cached_property
@@ -83,6 +83,6 @@ class Landscape:
                 break
         return list(distinct.values())
 
-    def _own(self, case: Case) -> Vectors:
-        vector: Vectors = self._tools.vectors([case.response])[0]
+    def _own(self, case: Case) -> Singles:
+        vector: Singles = self._tools.vectors([case.response])[0]
         return vector

@@ -7,10 +7,9 @@ from typing import Literal, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hallu.arrays import Floats, Ints
 from hallu.detection.sentences import Sentence
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 Evidence = Literal["question", "labelled", "samples", "reference", "context"]
 Topic = tuple[str, str]
 

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
+from hallu.arrays import Floats, Ints
 from hallu.detection.folds import splits, unseen_folds
 from hallu.detection.logistic import fit_logistic
-from hallu.detection.protocol import Evidence, Floats, Ints
+from hallu.detection.protocol import Evidence
 from hallu.detection.result import Verdict
 
 # Tried from the strongest down, on standardised signals.

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from hallu.arrays import Singles
 from hallu.detection.wording import Wording, gist, statement, wording
 from hallu.paper import embeddings
 from hallu.store import vectors
 from hallu.store.studies import StudyRecord
-from hallu.store.vectors import Vectors
 
 if TYPE_CHECKING:
     from hallu.models.entailment import InferenceModel
@@ -43,17 +43,17 @@ class Toolkit:
         """A response's gist, in a form that stands alone."""
         return statement(self.settings, question, self.gist(question, response))
 
-    def vectors(self, texts: Sequence[str]) -> Vectors:
+    def vectors(self, texts: Sequence[str]) -> Singles:
         """Unit-length sentence embeddings, shape (texts, width)."""
 
-        def compute(new: Sequence[str]) -> Vectors:
+        def compute(new: Sequence[str]) -> Singles:
             if len(new) < self._stored_from:
                 return embeddings.encode_sentences(self.settings, new)
             return embeddings.sentence_vectors(self.study, new)
 
         return np.array(self.remember("vectors", texts, compute))
 
-    def entailment(self, pairs: Sequence[Pair]) -> Vectors:
+    def entailment(self, pairs: Sequence[Pair]) -> Singles:
         """P(entailment) and P(contradiction) of each (premise, hypothesis): shape (pairs, 2)."""
         asked = [pair for pair in pairs if pair[0] != pair[1]]
         found = self._through_model("probabilities", asked, "Testing entailment")
@@ -61,7 +61,7 @@ class Toolkit:
         answers = dict(zip(asked, found, strict=True))
         return np.array([answers.get(pair, same) for pair in pairs]).reshape(-1, 2)
 
-    def states(self, pairs: Sequence[Pair]) -> Vectors:
+    def states(self, pairs: Sequence[Pair]) -> Singles:
         """The inference model's reading of each pair, shape (pairs, width)."""
         return np.array(self._through_model("states", pairs, "Reading questions and answers"))
 
@@ -77,12 +77,12 @@ class Toolkit:
             known.update(zip(new, compute(new), strict=True))
         return [known[key] for key in keys]
 
-    def _through_model(self, output: str, pairs: Sequence[Pair], stage: str) -> list[Vectors]:
-        def run(keys: Sequence[str]) -> Vectors:
-            found: Vectors = getattr(self._model(), output)([tuple(json.loads(k)) for k in keys])
+    def _through_model(self, output: str, pairs: Sequence[Pair], stage: str) -> list[Singles]:
+        def run(keys: Sequence[str]) -> Singles:
+            found: Singles = getattr(self._model(), output)([tuple(json.loads(k)) for k in keys])
             return found
 
-        def compute(keys: list[str]) -> Vectors:
+        def compute(keys: list[str]) -> Singles:
             if len(keys) < self._stored_from:
                 return run(keys)
             recipe = f"{self.settings.entailment_model} {output}"

@@ -10,10 +10,10 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from hallu import progress
+from hallu.arrays import Singles
 from hallu.errors import HalluError
 from hallu.models import loading
 from hallu.settings import Pooling, Precision, Settings
-from hallu.store.vectors import Vectors
 
 # A CPU is fastest while a batch's activations stay in its cache; a GPU wants all it can get.
 CPU_BATCH_TOKENS = 1024
@@ -41,8 +41,8 @@ class Encoder(ABC):
             encoded = self._tokenizer(list(texts), truncation=True, max_length=self.window + 1)
         return [len(ids) for ids in encoded["input_ids"]]
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
-        rows: dict[int, Vectors] = {}
+    def encode(self, texts: Sequence[str]) -> Singles:
+        rows: dict[int, Singles] = {}
         budget = CPU_BATCH_TOKENS if self._device == "cpu" else GPU_BATCH_TOKENS
         for batch in length_batches(self.token_counts(texts), budget):
             with self._turn, torch.inference_mode():
@@ -50,7 +50,7 @@ class Encoder(ABC):
             rows.update(zip(batch, vectors, strict=True))
         return np.stack([rows[index] for index in range(len(texts))])
 
-    def _rows(self, texts: Sequence[str]) -> list[Vectors]:
+    def _rows(self, texts: Sequence[str]) -> list[Singles]:
         return list(self._forward(list(texts)).float().cpu().numpy())
 
     @abstractmethod

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from hallu.arrays import Singles
 from hallu.detection.toolkit import Pair
 from hallu.errors import HalluError
 from hallu.models import loading
 from hallu.models.encoders import CPU_BATCH_TOKENS, GPU_BATCH_TOKENS, length_batches
-from hallu.store.vectors import Vectors
 
 # Callers send passages far shorter than this; it only bounds text with no spaces to split at.
 MAX_TOKENS = 512
@@ -40,11 +40,11 @@ class InferenceModel:
             )
         self._running = threading.Lock()
 
-    def probabilities(self, pairs: Sequence[Pair]) -> Vectors:
+    def probabilities(self, pairs: Sequence[Pair]) -> Singles:
         """P(entailment) and P(contradiction) of each (premise, hypothesis): shape (pairs, 2)."""
         return self._run(pairs, lambda output, _: output.logits.softmax(1) @ self._outputs)
 
-    def states(self, pairs: Sequence[Pair]) -> Vectors:
+    def states(self, pairs: Sequence[Pair]) -> Singles:
         """How the model reads each pair: two late layers' means over tokens, side by side."""
 
         def pool(output: Any, mask: Any) -> Any:
@@ -55,15 +55,15 @@ class InferenceModel:
 
         return self._run(pairs, pool)
 
-    def _run(self, pairs: Sequence[Pair], read: Callable[[Any, Any], Any]) -> Vectors:
-        def forward(rows: Sequence[int]) -> list[Vectors]:
+    def _run(self, pairs: Sequence[Pair], read: Callable[[Any, Any], Any]) -> Singles:
+        def forward(rows: Sequence[int]) -> list[Singles]:
             batch = {name: [column[row] for row in rows] for name, column in encoded.items()}
             inputs = self._tokenizer.pad(batch, return_tensors="pt").to(self._device)
             _narrow_relative_positions(self._model, inputs["input_ids"].shape[1])
             output = self._model(**inputs, output_hidden_states=True)
             return list(read(output, inputs["attention_mask"]).cpu().numpy())
 
-        found: dict[int, Vectors] = {}
+        found: dict[int, Singles] = {}
         budget = CPU_BATCH_TOKENS if self._device == "cpu" else GPU_BATCH_TOKENS
         with self._running, torch.inference_mode():
             premises, hypotheses = map(list, zip(*pairs, strict=True))

@@ -6,11 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from hallu.arrays import Floats, Singles
 from hallu.errors import HalluError
 from hallu.paper import distances, sampling
-from hallu.paper.arrays import Doubles, Singles
-from hallu.paper.design import CLASS_NAMES, MIN_TRAINING_RESPONSES
+from hallu.paper.design import MIN_TRAINING_RESPONSES
 from hallu.paper.kde import Kde
+from hallu.phrases import CLASS_NAMES
 
 VECTORS_PER_STEP = 1024
 
@@ -31,7 +32,7 @@ class KdeClassifier:
             HalluError: A class has too few responses, or constant distances.
         """
         kdes, references = [], []
-        for label, name in enumerate(CLASS_NAMES):
+        for label, name in CLASS_NAMES.items():
             members = vectors[np.asarray(labels) == label]
             if len(members) < MIN_TRAINING_RESPONSES:
                 raise HalluError(
@@ -54,7 +55,7 @@ class KdeClassifier:
         found: Singles = distances.between(vectors, self.references[label], [self.p])[0]
         return found
 
-    def scores(self, vectors: Singles) -> Doubles:
+    def scores(self, vectors: Singles) -> Floats:
         """Each class's mean log-density, shape (vectors, 2)."""
         scores = np.empty((len(vectors), 2))
         for start in range(0, len(vectors), VECTORS_PER_STEP):
@@ -63,7 +64,7 @@ class KdeClassifier:
                 scores[rows, label] = kde.mean_log_density(self.distances_to(label, vectors[rows]))
         return scores
 
-    def margins(self, vectors: Singles) -> Doubles:
+    def margins(self, vectors: Singles) -> Floats:
         """Above zero, the verdict is hallucinated."""
         scores = self.scores(vectors)
         return scores[:, 1] - scores[:, 0]

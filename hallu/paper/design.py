@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hallu.paper.arrays import Integers
+from hallu.arrays import Ints
 
-CLASS_NAMES = ("genuine", "hallucinated")
 PAPER_R = (4, 6, 8, 10, 12, 14, 16)
 # Two responses have one distance, which has no spread.
 MIN_TRAINING_RESPONSES = 3
@@ -28,10 +27,10 @@ class Rows:
     `rows` are their places in the table of responses, and in its matrix of vectors.
     """
 
-    rows: Integers
-    samples: Integers
-    questions: Integers
-    labels: Integers
+    rows: Ints
+    samples: Ints
+    questions: Ints
+    labels: Ints
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,7 +72,7 @@ class Design:
     def up_to(self, r: int) -> "Design":
         return Design(self.train.first(r), self.test.first(t_for(r)))
 
-    def renumbered(self) -> tuple["Design", Integers]:
+    def renumbered(self) -> tuple["Design", Ints]:
         """The design over a table of only the rows that it uses, and which rows those are."""
         used = np.sort(np.concatenate([self.train.rows, self.test.rows]))
         train, test = (

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hallu.arrays import Singles
 from hallu.errors import HalluError
 from hallu.paper import gpu, norms
-from hallu.paper.arrays import Singles, in_threads
+from hallu.paper.threads import in_threads
 
 PAPER_P = (0.5, 1.0, 2.0)
 # A task's rows stay in the second-level cache while the other side's rows stream past.
@@ -57,7 +58,7 @@ def _distances(a: Singles, b: Singles, ps: Sequence[float], *, triangle: bool) -
     a, b = (np.require(side, np.float32, ["C", "W"]) for side in (a, b))
     width = a.shape[1]
     if width != b.shape[1]:
-        raise ValueError(f"Vectors of width {width} and {b.shape[1]} have no distance.")
+        raise ValueError(f"Singles of width {width} and {b.shape[1]} have no distance.")
     if count * width >= MIN_GPU_DIFFERENCES and gpu.available():
         rescaled = [is_rescaled(p, width) for p in ps]
         return gpu.distances(a, b, ps, rescaled, triangle=triangle)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hallu.paper.arrays import Singles
+from hallu.arrays import Singles
 
 # Each temporary array then takes 128 MB, which leaves room beside a model.
 DIFFERENCES_PER_STEP = 2**25

@@ -7,11 +7,13 @@ from itertools import product
 
 import numpy as np
 
+from hallu.arrays import Floats, Ints, Singles
 from hallu.paper import distances, metrics, sampling, statistics
-from hallu.paper.arrays import Doubles, Integers, Singles, in_threads
-from hallu.paper.design import CLASS_NAMES, Design, Rows, t_for
+from hallu.paper.design import Design, Rows, t_for
 from hallu.paper.kde import Kde
 from hallu.paper.sampling import Pairs
+from hallu.paper.threads import in_threads
+from hallu.phrases import CLASS_NAMES
 
 TESTS_PER_STEP = 1024
 
@@ -29,7 +31,7 @@ class Cell:
     p: float
     figures: Figures
     kdes: tuple[Kde, ...]
-    references: tuple[Integers, ...]
+    references: tuple[Ints, ...]
     tested: Rows
     margins: Singles
 
@@ -99,7 +101,7 @@ def _comparison(genuine: Singles, hallucinated: Singles) -> Figures:
         "pairs_genuine": len(genuine),
         "pairs_hallucinated": len(hallucinated),
     }
-    for name, box in zip(CLASS_NAMES, boxes, strict=True):
+    for name, box in zip(CLASS_NAMES.values(), boxes, strict=True):
         figures |= {f"{part}_{name}": value for part, value in box._asdict().items()}
     return figures
 
@@ -124,7 +126,7 @@ class _ClassScorer:
         for r in sampled:
             rows = self.references[r]
             self.references[r] = rows[sampling.references(vectors[rows])]
-        self.scores: dict[tuple[int, float], Doubles] = {
+        self.scores: dict[tuple[int, float], Floats] = {
             (r, p): np.empty(len(design.test.first(t_for(r))) if pair else 0)
             for (r, p), pair in kdes.items()
         }

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from hallu.paper.arrays import Doubles, Singles
+from hallu.arrays import Floats, Singles
 from hallu.paper.compiling import compiled
 from hallu.paper.mixture import Mixture
 
@@ -51,10 +51,10 @@ class Kde:
         points, weights = _compress(ascending, BIN_WIDTH * bandwidth)
         return cls(Mixture(bandwidth, points.astype(np.float32), weights.astype(np.float32)))
 
-    def mean_log_density(self, distances: Singles, columns: int | None = None) -> Doubles:
+    def mean_log_density(self, distances: Singles, columns: int | None = None) -> Floats:
         """For each row of a matrix, the mean over its first `columns` distances, or over all."""
         bandwidth = self.mixture.bandwidth
-        means: Doubles = _row_means(
+        means: Floats = _row_means(
             np.require(distances, np.float32, ["C", "W"]),
             distances.shape[1] if columns is None else columns,
             self._origin,
@@ -79,7 +79,7 @@ def _mean_and_spread(values: Singles) -> tuple[float, float]:
 
 
 @compiled(fastmath=REORDER_SUMS)
-def _compress(ascending: Singles, width: float) -> tuple[Doubles, Doubles]:
+def _compress(ascending: Singles, width: float) -> tuple[Floats, Floats]:
     """Two-point Gauss quadrature of each bin. A bin of one or two distinct values is exact."""
     capacity = min(len(ascending), int((ascending[-1] - ascending[0]) / width) + 2) * 2
     points, weights = np.empty(capacity), np.empty(capacity)
@@ -112,7 +112,7 @@ def _compress(ascending: Singles, width: float) -> tuple[Doubles, Doubles]:
 
 
 @compiled(fastmath=REORDER_SUMS)
-def _log_sum(at: float, points: Doubles, log_weights: Doubles) -> tuple[float, float]:
+def _log_sum(at: float, points: Floats, log_weights: Floats) -> tuple[float, float]:
     """The log of the weighted sum of unit Gaussians, and its slope."""
     nearest = min(int(np.searchsorted(points, at)), len(points) - 1)
     if nearest and at - points[nearest - 1] < points[nearest] - at:
@@ -134,7 +134,7 @@ def _log_sum(at: float, points: Doubles, log_weights: Doubles) -> tuple[float, f
 
 
 @compiled(fastmath=REORDER_SUMS)
-def _tabulate(points: Doubles, log_weights: Doubles) -> Doubles:
+def _tabulate(points: Floats, log_weights: Floats) -> Floats:
     """A cubic Hermite polynomial for each step, or NaN where none would do."""
     table = np.empty((int((points[-1] + TABLE_MARGIN) / TABLE_STEP), 4))
     value, slope = _log_sum(0.0, points, log_weights)
@@ -156,10 +156,10 @@ def _row_means(
     columns: int,
     origin: float,
     bandwidth: float,
-    table: Doubles,
-    points: Doubles,
-    log_weights: Doubles,
-) -> Doubles:
+    table: Floats,
+    points: Floats,
+    log_weights: Floats,
+) -> Floats:
     means = np.empty(len(distances))
     steps_per_unit, steps = 1 / (bandwidth * TABLE_STEP), float(len(table))
     for row in range(len(distances)):

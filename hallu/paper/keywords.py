@@ -8,17 +8,18 @@ from hashlib import sha256
 import numpy as np
 
 from hallu import progress
+from hallu.arrays import Singles
 from hallu.memo import Memo
 from hallu.paper import cleaning, embeddings
 from hallu.settings import Settings
 from hallu.store import keywords as stored
 from hallu.store.studies import StudyRecord
-from hallu.store.vectors import Vectors, in_working_order
+from hallu.store.vectors import in_working_order
 
 MAX_KEYWORDS = 10
 TEXTS_PER_COMMIT = 512
 
-_word_vectors: Memo[Vectors] = Memo(20_000)
+_word_vectors: Memo[Singles] = Memo(20_000)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def recipe(settings: Settings) -> str:
 def extract(
     settings: Settings,
     texts: Sequence[str],
-    embed_words: Callable[[Sequence[str]], Vectors] | None = None,
+    embed_words: Callable[[Sequence[str]], Singles] | None = None,
 ) -> list[Keywords]:
     """`keywords_of` without the store."""
     cleaned = [cleaning.clean(settings, text) for text in texts]
@@ -78,7 +79,7 @@ def extract(
     return [ranked.get(text, Keywords((), (), False)) for text in cleaned]
 
 
-def _remembered_word_vectors(settings: Settings, words: Sequence[str]) -> Vectors:
+def _remembered_word_vectors(settings: Settings, words: Sequence[str]) -> Singles:
     """Embedding a text's words costs thrice the text itself, and the same ones keep coming."""
     key = embeddings.sentence_recipe(settings)
     found = {word: known for word in words if (known := _word_vectors.get((key, word))) is not None}
@@ -94,7 +95,7 @@ def _candidates(cleaned: Sequence[str]) -> set[str]:
 
 
 def _rank(
-    settings: Settings, documents: list[str], embed_words: Callable[[Sequence[str]], Vectors]
+    settings: Settings, documents: list[str], embed_words: Callable[[Sequence[str]], Singles]
 ) -> dict[str, Keywords]:
     from keybert import KeyBERT
     from keybert.backend import BaseEmbedder
@@ -105,7 +106,7 @@ def _rank(
 
     class WordEmbedder(BaseEmbedder):  # type: ignore[misc]
         # KeyBERT asks for the words itself, so their vectors cannot be in the wrong order.
-        def embed(self, words: Sequence[str], verbose: bool = False) -> Vectors:
+        def embed(self, words: Sequence[str], verbose: bool = False) -> Singles:
             return embed_words(list(words))
 
     scored = KeyBERT(WordEmbedder()).extract_keywords(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hallu.paper.arrays import Doubles, Singles
+from hallu.arrays import Floats, Singles
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +15,8 @@ class Mixture:
     points: Singles
     weights: Singles
 
-    def density(self, at: Doubles) -> Doubles:
+    def density(self, at: Floats) -> Floats:
         """For drawing: it underflows in the tails, where `Kde` does not."""
         z = (at[:, None] - self.points) / self.bandwidth
-        total: Doubles = (np.exp(-0.5 * z * z) * self.weights).sum(axis=1)
+        total: Floats = (np.exp(-0.5 * z * z) * self.weights).sum(axis=1)
         return total / (self.bandwidth * float(np.sqrt(2 * np.pi)))

@@ -5,7 +5,7 @@ Results go to a flat array: a full matrix by rows or, with `triangle`, only the 
 
 import numpy as np
 
-from hallu.paper.arrays import Singles
+from hallu.arrays import Singles
 from hallu.paper.compiling import compiled
 
 f32 = np.float32

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hallu.arrays import Ints, Singles
 from hallu.paper import distances
-from hallu.paper.arrays import Integers, Singles
 from hallu.paper.distances import pair_count
 
 MAX_EXACT_RESPONSES = 2048
@@ -20,7 +20,7 @@ def is_sampled(size: int) -> bool:
 class Block(NamedTuple):
     """Ascending row numbers, and the lower triangle of their distances, shape (ps, pairs)."""
 
-    rows: Integers
+    rows: Ints
     distances: Singles
 
 
@@ -63,7 +63,7 @@ class Pairs:
         return self._blocks[max(self._blocks)]
 
 
-def references(vectors: Singles) -> Integers:
+def references(vectors: Singles) -> Ints:
     """The rows that a response is scored against: all of them, or a sample above the budget.
 
     A row's distances mostly follow how far it lies from the class's centre, so the sample is

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hallu.paper.arrays import Doubles, Singles
+from hallu.arrays import Floats, Singles
 from hallu.paper.compiling import compiled
 
 KL_BINS = 100
@@ -39,9 +39,9 @@ def kl_divergence(first: Singles, second: Singles) -> float | None:
         return None
     inner_edges = np.linspace(low, high, KL_BINS + 1)[1:-1].astype(np.float32)
 
-    def shares(ascending: Singles) -> Doubles:
+    def shares(ascending: Singles) -> Floats:
         ends = np.searchsorted(ascending, inner_edges)
-        counts: Doubles = np.diff(ends, prepend=0, append=len(ascending)) + KL_PSEUDOCOUNT
+        counts: Floats = np.diff(ends, prepend=0, append=len(ascending)) + KL_PSEUDOCOUNT
         return counts / float(counts.sum())
 
     p, q = shares(first), shares(second)

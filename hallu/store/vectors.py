@@ -9,13 +9,12 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from hallu import progress
+from hallu.arrays import Singles
 from hallu.store.studies import StudyRecord
 
 Table = Literal["embeddings", "entailments"]
-Vectors = NDArray[np.float32]
 
 TEXTS_PER_COMMIT = 512
 
@@ -25,10 +24,10 @@ def cached(
     table: Table,
     recipe: str,
     texts: Sequence[str],
-    compute: Callable[[Sequence[str]], Vectors],
+    compute: Callable[[Sequence[str]], Singles],
     *,
     stage: str,
-) -> Vectors:
+) -> Singles:
     """One vector per text, shape (texts, width). `compute` sees each missing text once."""
     found = _load(study, table, recipe, texts)
     missing = in_working_order(set(texts) - found.keys())
@@ -44,7 +43,7 @@ def fill(
     table: Table,
     recipe: str,
     texts: Iterable[str],
-    compute: Callable[[Sequence[str]], Vectors],
+    compute: Callable[[Sequence[str]], Singles],
     *,
     stage: str,
 ) -> None:
@@ -64,14 +63,14 @@ def in_working_order(texts: set[str]) -> list[str]:
     return sorted(texts, key=lambda text: (len(text), text))
 
 
-def list_column(matrix: Vectors) -> pa.Array:
+def list_column(matrix: Singles) -> pa.Array:
     """The rows of a matrix as a `FLOAT[]` column."""
     return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
 
 
 def _load(
     study: StudyRecord, table: Table, recipe: str, texts: Sequence[str]
-) -> dict[str, Vectors]:
+) -> dict[str, Singles]:
     if not texts:
         return {}
     with study.db.read() as tx, tx.attached("wanted", pa.table({"text": list(set(texts))})):
@@ -93,7 +92,7 @@ def _load(
     return found
 
 
-def save(study: StudyRecord, table: Table, recipe: str, vectors: dict[str, Vectors]) -> None:
+def save(study: StudyRecord, table: Table, recipe: str, vectors: dict[str, Singles]) -> None:
     if not study.id:
         return
     matrix = np.stack(list(vectors.values()))

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from hallu import HalluError
-from hallu.audit.intervals import Bootstrap, calibration_summary
+from hallu.detection.intervals import Bootstrap, calibration_summary
 from hallu.detection.logistic import fit_logistic
 from hallu.detection.scorers.fisher import fisher_axis, wasserstein_score
 from hallu.detection.stack import Stack

@@ -12,20 +12,12 @@ from typing import Self
 import numpy as np
 from scipy.stats import wasserstein_distance
 
+from hallu.arrays import Floats, Ints
 from hallu.detection.folds import balanced_by_design
-from hallu.detection.protocol import (
-    Case,
-    Floats,
-    Ints,
-    Labelled,
-    Reading,
-    Topic,
-    log_odds,
-    prefixed,
-)
+from hallu.detection.protocol import Case, Labelled, Reading, Topic, log_odds, prefixed
 from hallu.detection.toolkit import Pair, Toolkit
 from hallu.detection.wording import jaccard
-from hallu.paper.design import CLASS_NAMES
+from hallu.phrases import CLASS_NAMES
 
 SHRINKAGE = 1.2
 MIN_FOR_WASSERSTEIN = 3

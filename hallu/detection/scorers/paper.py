@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from hallu.arrays import Singles
 from hallu.detection.protocol import Case, Labelled, Reading
 from hallu.detection.toolkit import Toolkit
 from hallu.paper.classifier import KdeClassifier
 from hallu.paper.embeddings import keyword_vectors
 from hallu.paper.keywords import keywords_of
-from hallu.store.vectors import Vectors
 
 # For a study whose own cell has not been chosen: the middle of the paper's grid, all responses.
 DEFAULT_CELL = (16, 5, 1.0)
@@ -50,7 +50,7 @@ class Paper:
         found = self._tools.remember("keywords", texts, lambda new: keywords_of(study, new))
         return [keywords.string(self._n) for keywords in found]
 
-    def _vectors(self, strings: list[str]) -> Vectors:
+    def _vectors(self, strings: list[str]) -> Singles:
         study = self._tools.study
         return np.array(
             self._tools.remember("stems", strings, lambda new: keyword_vectors(study, new))

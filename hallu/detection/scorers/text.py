@@ -14,8 +14,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
+from hallu.arrays import Floats, Ints
 from hallu.detection.folds import splits
-from hallu.detection.protocol import Case, Floats, Ints, Labelled, Reading, prefixed
+from hallu.detection.protocol import Case, Labelled, Reading, prefixed
 from hallu.detection.sentences import opening, word_count
 from hallu.detection.toolkit import Toolkit
 from hallu.detection.wording import question_tail, share

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from hallu.arrays import Ints, Singles
 from hallu.errors import HalluError
 from hallu.paper import embeddings
-from hallu.paper.arrays import Integers, Singles
 from hallu.paper.design import MIN_TRAINING_RESPONSES, PAPER_R, Design
 from hallu.paper.distances import PAPER_P
 from hallu.paper.keywords import MAX_KEYWORDS, Keywords, keywords_of
@@ -32,7 +32,7 @@ class Inputs:
     fingerprint: str
     labelled: pd.DataFrame
     design: Design
-    response_ids: Integers
+    response_ids: Ints
     keywords: list[Keywords]
     rs: list[int]
     ps: list[float]

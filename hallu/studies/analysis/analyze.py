@@ -9,7 +9,8 @@ from hallu import progress
 from hallu.errors import HalluError
 from hallu.jobs import tracking
 from hallu.paper import cleaning, distances, embeddings, grid, sampling
-from hallu.paper.design import CLASS_NAMES, t_for
+from hallu.paper.design import t_for
+from hallu.phrases import CLASS_NAMES
 from hallu.store import grid as stored
 from hallu.store import keywords as stored_keywords
 from hallu.store import results
@@ -181,7 +182,7 @@ def _summary_body(inputs: Inputs, trained: Sequence[CellKey]) -> dict[str, Any]:
     counts = {
         f"{split}_{name}": len(rows.of_class(label))
         for split, rows in (("train", design.train), ("test", design.test))
-        for label, name in enumerate(CLASS_NAMES)
+        for label, name in CLASS_NAMES.items()
     }
     unsuited = list(filter(None, (cleaning.unsuited(settings, t) for t in labelled["response"])))
     return counts | {

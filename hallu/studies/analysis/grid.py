@@ -8,10 +8,9 @@ import pandas as pd
 
 from hallu import progress
 from hallu.errors import HalluError
-from hallu.paper.design import CLASS_NAMES
 from hallu.paper.mixture import Mixture
 from hallu.paths import DATA_FOLDER
-from hallu.phrases import counted
+from hallu.phrases import CLASS_NAMES, counted
 from hallu.store import grid as stored
 from hallu.store import results
 from hallu.store.database import Transaction
@@ -172,7 +171,7 @@ def density_curves(study: StudyRecord, r: int, n: int, p: float) -> pd.DataFrame
     curves = []
     low = max(0.0, min(float(m.points[0]) - 3 * m.bandwidth for m in mixtures))
     high = max(float(m.points[-1]) + 3 * m.bandwidth for m in mixtures)
-    for name, mixture in zip(CLASS_NAMES, mixtures, strict=True):
+    for name, mixture in zip(CLASS_NAMES.values(), mixtures, strict=True):
         at = np.linspace(low, high, CURVE_POINTS)
         curves.append(pd.DataFrame({"label": name, "distance": at, "density": mixture.density(at)}))
     return pd.concat(curves[::-1], ignore_index=True)

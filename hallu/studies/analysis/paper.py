@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from hallu import progress
+from hallu.arrays import Singles
 from hallu.memo import Memo
 from hallu.paper import cleaning, embeddings
-from hallu.paper.arrays import Singles
 from hallu.paper.classifier import KdeClassifier
 from hallu.paper.kde import Kde
 from hallu.paper.keywords import Keywords, extract, keywords_of

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from hallu import progress
+from hallu.arrays import Floats
 from hallu.audit import protocols
 from hallu.audit.findings import CONTROL_NAMES
-from hallu.audit.intervals import (
+from hallu.detection.combined import affordable
+from hallu.detection.intervals import (
     Bootstrap,
     calibration_bins,
     calibration_summary,
@@ -16,8 +18,7 @@ from hallu.audit.intervals import (
     interval,
     roc_points,
 )
-from hallu.detection.combined import affordable
-from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Floats, Labelled
+from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Labelled
 from hallu.detection.scorers.paper import DEFAULT_CELL
 from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError

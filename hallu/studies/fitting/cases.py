@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from hallu.arrays import Ints
 from hallu.detection.folds import balanced_by_design
-from hallu.detection.protocol import MAX_SAMPLES, Case, Ints, Labelled, Topic, numbered
+from hallu.detection.protocol import MAX_SAMPLES, Case, Labelled, Topic, numbered
 from hallu.store import responses, results
 from hallu.store.studies import StudyRecord
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from hallu import progress
-from hallu.audit.intervals import Bootstrap, has_both_classes
+from hallu.arrays import Floats, Ints
 from hallu.detection.combined import Combined, Judgement, affordable, evidence_of
-from hallu.detection.protocol import MIN_PER_CLASS, Floats, Ints
+from hallu.detection.intervals import Bootstrap, has_both_classes
+from hallu.detection.protocol import MIN_PER_CLASS
 from hallu.detection.stack import Stack
 from hallu.detection.toolkit import Toolkit
 from hallu.jobs import tracking

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from hallu.arrays import Ints
 from hallu.detection.combined import Combined
 from hallu.detection.novelty import Landscape
-from hallu.detection.protocol import Ints
 from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError
 from hallu.store import results

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hallu import progress
+from hallu.arrays import Singles
 from hallu.audit.learning import learning_curve
 from hallu.detection.combined import LABEL_FREE, affordable
 from hallu.detection.result import DEFAULT_ERROR_RATE
@@ -18,7 +19,6 @@ from hallu.paper.embeddings import sentence_vectors
 from hallu.paper.keywords import Keywords, keywords_of
 from hallu.store import results, scores, studies
 from hallu.store.studies import StudyRecord
-from hallu.store.vectors import Vectors
 from hallu.studies.fitting import verdicts
 from hallu.studies.fitting.cases import StudyCases
 from hallu.studies.fitting.check import CASES_PER_BATCH, SHOWN_KEYWORDS, on_evidence_alone
@@ -121,7 +121,7 @@ def _table(explained: dict[int, Explained]) -> pd.DataFrame:
     return rows.astype(dict.fromkeys(("score", "probability", *LABEL_FREE), "Float64"))
 
 
-def _laid_out(study: StudyRecord, vectors: Vectors) -> pd.DataFrame:
+def _laid_out(study: StudyRecord, vectors: Singles) -> pd.DataFrame:
     """The map is kept while the responses are the same, so that refitting does not move it."""
     seed = study.settings.seed
     mapped = np.sort(np.random.default_rng(seed).permutation(len(vectors))[:MAX_MAPPED])
@@ -134,7 +134,7 @@ def _laid_out(study: StudyRecord, vectors: Vectors) -> pd.DataFrame:
     return places.assign(nearest=pd.Series(layout.nearest(vectors, mapped, NEAREST)))
 
 
-def _tightness(rows: pd.DataFrame, vectors: Vectors) -> dict[str, list[float | None]]:
+def _tightness(rows: pd.DataFrame, vectors: Singles) -> dict[str, list[float | None]]:
     """By question: of all of its responses, of the genuine, and of the hallucinated."""
     labels = rows["label"].to_numpy(float, na_value=np.nan)
     return {

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
-from hallu.paper.arrays import Singles
+from hallu.arrays import Singles
 
 ROWS_PER_STEP = 2048
 

@@ -16,10 +16,11 @@ import vl_convert
 from hallu import files, progress
 from hallu.charts import audit as audit_charts
 from hallu.charts import responses as response_charts
-from hallu.charts.theme import CLASS_COLOURS, CLASS_NAMES
+from hallu.charts.theme import CLASS_COLOURS
 from hallu.errors import HalluError
 from hallu.generation.plan import Plan
 from hallu.models.revisions import feature_revisions
+from hallu.phrases import CLASS_NAMES
 from hallu.store import provenance, results
 from hallu.store.database import now
 from hallu.store.studies import StudyRecord

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from hallu.charts.theme import CLASS_NAMES
 from hallu.corpus.questions import Question
 from hallu.generation import presets
 from hallu.generation.plan import Plan, Writer
+from hallu.phrases import CLASS_NAMES
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import grid
 from hallu.studies.labelling import explore

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
-from hallu.charts.theme import CLASS_NAMES
+from hallu.phrases import CLASS_NAMES
 from hallu.studies.analysis import grid
 from hallu.studies.fitting.quality import describe_evidence
 from hallu.ui.shell import scaffold

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from hallu.charts.grid import OUTCOMES
-from hallu.charts.theme import CLASS_NAMES
+from hallu.phrases import CLASS_NAMES
 from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis.grid import mistakes

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from hallu.charts.theme import CLASS_NAMES
 from hallu.detection.protocol import MIN_PER_CLASS
+from hallu.phrases import CLASS_NAMES
 from hallu.store.studies import StudyRecord
 from hallu.studies.labelling import explore, triage
 from hallu.studies.status import Status

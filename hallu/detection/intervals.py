@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from hallu.detection.protocol import Floats, Ints
+from hallu.arrays import Floats, Ints
 
 RESAMPLES = 1000
 METRICS = ("auroc", "average_precision", "balanced_accuracy", "f1")

@@ -1,19 +1,12 @@
-"""Array types, and the threads that the compiled kernels run on."""
+"""The threads that the compiled kernels run on."""
 
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 T = TypeVar("T")
 R = TypeVar("R")
-
-Singles = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 
 def thread_count() -> int:
