@@ -24,11 +24,21 @@ class CausalModel:
     chat: bool
 
 
-def load_causal(name: str, quantization: Literal["auto", "nf4", "none"] = "auto") -> CausalModel:
-    """On the best device. "auto" is NF4 on CUDA; a quantised checkpoint is loaded as it is."""
+def load_causal(
+    name: str,
+    quantization: Literal["auto", "nf4", "none"] = "auto",
+    *,
+    native_bfloat16: bool = False,
+) -> CausalModel:
+    """On the best device. "auto" is NF4 on CUDA; a quantised checkpoint is loaded as it is.
+
+    With `native_bfloat16`, a checkpoint in that format stays in it on a CPU that has it.
+    """
     device = loading.best_device()
     config = loading.load(name, AutoConfig.from_pretrained)
     weights, dtype = weight_format(config, quantization, device), weight_dtype(device)
+    if native_bfloat16 and weights == "float32" and _runs_in_bfloat16(config):
+        weights, dtype = "bfloat16", torch.bfloat16
     options = {"dtype": dtype, "device_map": device, "use_safetensors": True}
     if weights == "nf4":
         options["quantization_config"] = BitsAndBytesConfig(
@@ -61,3 +71,8 @@ def weight_dtype(device: str) -> Any:
         return torch.float32
     native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float16
+
+
+def _runs_in_bfloat16(config: Any) -> bool:
+    has = torch.cpu.get_capabilities()
+    return config.dtype == torch.bfloat16 and bool(has.get("avx512_bf16") or has.get("amx_bf16"))
