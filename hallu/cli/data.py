@@ -90,7 +90,10 @@ def import_(
 @with_settings
 def dataset(
     name: StudyName,
-    which: Annotated[str, typer.Argument(metavar="NAME", help="truthfulqa, evouna-nq or begin.")],
+    which: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help="ragtruth, summedits, begin, truthfulqa or evouna-nq."),
+    ],
     changes: dict[str, Any],
     folder: Annotated[
         Path | None,

@@ -6,6 +6,7 @@ import csv
 import hashlib
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -27,6 +28,7 @@ Rows = Iterator[dict[str, Any]]
 HOST = "https://raw.githubusercontent.com"
 MIRROR_VARIABLE = "HALLU_DATASET_MIRROR"
 MAX_DOWNLOAD_BYTES = 50_000_000
+RAGTRUTH_TEST_SOURCES = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +76,12 @@ def load(name: str, folder: Path | None = None) -> pd.DataFrame:
             f"The files in {folder} are not laid out as {name}'s are ({type(error).__name__}: "
             f"{error}). Get them again from github.com/{dataset.repository}."
         ) from error
-    return records.frame_of({column: [row[column] for row in rows] for column in rows[0]})
+    values = {name: [row[name] for row in rows] for name in rows[0] if name in records.COLUMNS}
+    if own := [name for name in rows[0] if name not in values]:
+        values["extra"] = [
+            json.dumps({name: row[name] for name in own}, ensure_ascii=False) for row in rows
+        ]
+    return records.frame_of(values)
 
 
 def _download(dataset: Dataset, file: str) -> bytes:
@@ -163,6 +170,49 @@ def _begin(dev: str, test: str) -> Rows:
                 }
 
 
+def _ragtruth(*texts: str) -> Rows:
+    for task, text in zip(("qa", "summary", "data2txt"), texts, strict=True):
+        entries = [json.loads(line) for line in text.split("\n") if line.strip()]
+        for place, entry in enumerate(entries):
+            source, question = entry["source"], None
+            if task == "qa":
+                question = source["question"].strip()
+                source = re.split(r"(?:^|\n\n)passage \d+:", source["passages"])
+            for answer in entry["responses"]:
+                spans = [
+                    {key: span[key] for key in ("start", "end", "label_type")}
+                    for span in answer["labels"]
+                ]
+                yield {
+                    "question": question,
+                    "response": answer["response"],
+                    "label": int(bool(spans)),
+                    "model": answer["model"],
+                    "context": source,
+                    "split": "test" if place >= len(entries) - RAGTRUTH_TEST_SOURCES else "train",
+                    "source_id": str(entry["source_id"]),
+                    "task": task,
+                    "spans": json.dumps(spans),
+                }
+
+
+def _summedits(*texts: str) -> Rows:
+    for domain, text in zip(("news", "sales_email", "scitldr"), texts, strict=True):
+        for entry in json.loads(text):
+            yield {
+                "response": entry["summary"].strip(),
+                "label": 1 - entry["label"],
+                "context": entry["doc"],
+                # By document, and the test part is a domain that training never sees.
+                "split": "test" if domain == "scitldr" else "train",
+                "id": entry["id"],
+                "domain": domain,
+                "document_id": entry["id"].rpartition("_")[0],
+                "original_summary": entry["original_summary"].strip(),
+                "edit_types": ", ".join(entry["edit_types"]),
+            }
+
+
 DATASETS = {
     "truthfulqa": Dataset(
         about="Answers to questions that invite a common misconception, judged true or untrue.",
@@ -207,5 +257,43 @@ DATASETS = {
             ),
         },
         rows=_begin,
+    ),
+    "ragtruth": Dataset(
+        about="Six models' long answers, summaries and descriptions, with the wrong words marked.",
+        authors="RAGTruth (Niu et al.)",
+        licence="MIT; its sources, MS MARCO, CNN/Daily Mail and Yelp, have terms of their own",
+        repository="vectara/FaithJudge",
+        commit="ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d",
+        directory="eval_data",
+        files={
+            "ragtruth_qa.jsonl": "ab594f5b918fb4ffce2b5ff2f503046eb67f1df14c239fec737dc82df1c17bd0",
+            "ragtruth_summary.jsonl": (
+                "94add480938953bfd4cb3acb7a2ec010fd52a5161f60f2823db35182e9abd63f"
+            ),
+            "ragtruth_data2txt.jsonl": (
+                "a58ae5e571a3d87260884afe3ee3ca0489aabcf16f131e4dab93183e56ea27d6"
+            ),
+        },
+        rows=_ragtruth,
+    ),
+    "summedits": Dataset(
+        about="Summaries that differ from a faithful one by a small edit, in three domains.",
+        authors="SummEdits (Laban et al.)",
+        licence="Apache-2.0",
+        repository="salesforce/factualNLG",
+        commit="0da1dfa62c783218d26208c1796d3a2605bec745",
+        directory="data/summedits",
+        files={
+            "summedits_news.json": (
+                "aa06a1998cf7bfe6e40f8a79e0c10a1f77528165d8659056202c0ed679191c8e"
+            ),
+            "summedits_sales_email.json": (
+                "8267fffdd318e513bde0f7efbd9226f908f1a5a2944f783902fdd0d6b0b8ccef"
+            ),
+            "summedits_scitldr.json": (
+                "b4d359277bafa11587505f0332797266b69c316c713db17376f0d99413e4b350"
+            ),
+        },
+        rows=_summedits,
     ),
 }

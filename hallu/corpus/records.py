@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hallu import progress
-from hallu.corpus import columns, labels, limits
+from hallu.corpus import columns, contexts, labels, limits
 from hallu.corpus.columns import PAIR
 from hallu.corpus.labels import Meaning
 from hallu.corpus.table import Table, as_text
@@ -27,14 +27,20 @@ _VALIDATION = frozenset({"validation", "valid", "val", "dev", "development", "ev
 
 
 def frame_of(values: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
-    """The canonical frame: COLUMNS, all text but `label` (Int8). Only `response` is never null."""
+    """The canonical frame: COLUMNS, all text but `label` (Int8), and `passages` (tuples of text).
+
+    Only `response` is never null. A context may be anything that `passages_of` takes.
+    """
     missing = [None] * len(values["response"])
-    return pd.DataFrame(
+    passages = [contexts.passages_of(context) for context in values.get("context", missing)]
+    values = {**values, "context": [contexts.joined(each) or None for each in passages]}
+    frame = pd.DataFrame(
         {
             name: pd.array(values.get(name, missing), dtype="Int8" if name == "label" else "str")
             for name in COLUMNS
         }
     )
+    return frame.assign(passages=pd.Series(passages, dtype=object))
 
 
 def for_import(
@@ -96,9 +102,12 @@ def _shared_values(
     values: dict[str, Sequence[Any]] = {
         # Stripped, so that a stray space does not make another question or model.
         role: [text.strip() or None for text in _texts(table, role, mapping[role])]
-        for role in ("question", "model", "reference", "context")
+        for role in ("question", "model", "reference")
         if role in mapping
     }
+    if "context" in mapping:
+        _texts(table, "context", mapping["context"])
+        values["context"] = table.columns[mapping["context"]]
     left_out = {*used, *(_BOOKKEEPING if "label_origin" in table.columns else ())}
     if others := [header for header in table.columns if header not in left_out]:
         names = [f"{header} (file)" if header in COLUMNS[:-1] else header for header in others]

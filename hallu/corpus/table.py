@@ -76,6 +76,8 @@ def to_cell(value: Any) -> Cell:
     match value:
         case None:
             return ""
+        case _ if type(value).__name__ in ("NAType", "NaTType"):
+            return ""
         case bool():
             return str(value).lower()
         case float():

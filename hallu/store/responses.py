@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
+from hallu.corpus import contexts
 from hallu.store import logprobs
 from hallu.store.database import Transaction, now
 
@@ -30,6 +32,8 @@ def append(
     if "logprobs" in rows:
         found = rows.pop("logprobs").set_axis(rows["response_id"]).dropna()
         logprobs.save(tx, study_id, dict(zip(found.index, found, strict=True)))
+    if "passages" in rows:
+        rows["passage_lengths"] = [_lengths(passages) for passages in rows.pop("passages")]
     tx.insert("responses", study_id, rows.drop(columns="label").assign(source=source))
     labels = rows[["response_id", "label"]].assign(version=0, origin=origins, set_at=now())
     tx.insert("labels", study_id, labels[rows["label"].notna()])
@@ -50,14 +54,34 @@ def relabel(
 
 
 def load(tx: Transaction, study_id: int) -> pd.DataFrame:
-    """Every response with its current label, in order: row i has `response_id` i."""
+    """Every response with its current label, in order: row i has `response_id` i.
+
+    `context` is one text, and `passages` is the same as a tuple of passages.
+    """
     rows = tx.frame(
         "SELECT * EXCLUDE (study_id) FROM labelled_responses WHERE study_id = ? "
         "ORDER BY response_id",
         study_id,
     )
     texts = ["question", "model", "reference", "context", "extra", "generation", "label_origin"]
-    return rows.astype({"label": "Int8", "label_drawn": "str"} | dict.fromkeys(texts, "str"))
+    rows = rows.astype({"label": "Int8", "label_drawn": "str"} | dict.fromkeys(texts, "str"))
+    lengths = rows.pop("passage_lengths").astype(object)
+    stored = zip(rows["context"].fillna(""), lengths.where(lengths.notna(), None), strict=True)
+    return rows.assign(passages=[_passages(*each) for each in stored]).astype({"passages": object})
+
+
+def _lengths(passages: Sequence[str]) -> str | None:
+    return json.dumps([len(passage) for passage in passages]) if passages else None
+
+
+def _passages(context: str, lengths: str | None) -> tuple[str, ...]:
+    if lengths is None:
+        return contexts.passages_of(context) if context else ()
+    passages, start = [], 0
+    for length in json.loads(lengths):
+        passages.append(context[start : start + length])
+        start += length + len(contexts.SEPARATOR)
+    return tuple(passages)
 
 
 def count_from(tx: Transaction, study_id: int, source: str) -> int:
