@@ -8,21 +8,20 @@ from hallu.studies.analysis.grid import density_curves
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
-from hallu.ui.views.selection import permutation_finding
 from hallu.ui.widgets import findings
 from hallu.ui.widgets.analysis import (
-    PUBLISHED,
     extend_grid,
     open_analysis,
+    paper_toggle,
     published_cells,
-    show_by_n,
+    show_beside_paper,
     show_caveats,
+    show_every_cell,
     where,
 )
 from hallu.ui.widgets.cells import describe, pick_cell
 from hallu.ui.widgets.drawing import draw
 from hallu.ui.widgets.glossary import TERMS
-from hallu.ui.widgets.tables import show_table
 
 STATISTICS = ("kl", "median_difference")
 ALL_CELLS = ["r", "n", "p", "median_hallucinated", "median_genuine", *STATISTICS, "wilcoxon_p"]
@@ -63,7 +62,7 @@ with densities:
         f"KL divergence {findings.figure(figures['kl'], '.4f')}, "
         f"median difference {figures['median_difference']:,.5g}."
     )
-st.info(permutation_finding(analysis.selection), icon=":material/shuffle:")
+st.info(findings.permutation_finding(analysis.selection), icon=":material/shuffle:")
 
 st.divider()
 scaffold.lead("Do more keywords or more responses widen the gap?")
@@ -71,24 +70,13 @@ for column, statistic in zip(st.columns(2, gap="medium"), STATISTICS, strict=Tru
     with column:
         term = TERMS[statistic]
         st.markdown(f"**{term.label}**, p = {cell.p:g}", help=term.help)
-        draw(lines, same_p, "n", "r", statistic, term.label)
+        draw(lines, same_p, "n", "r", statistic, term.label, name=f"{statistic}-p{cell.p:g}")
 
-published = where(published_cells(), r=cell.r)
-with_paper = st.toggle(
-    "Show the paper's published figures alongside", key="with_paper", persist_state="session"
-)
+published = where(published_cells(), r=cell.r) if paper_toggle() else None
 for statistic in STATISTICS:
     st.markdown(f"**{TERMS[statistic].label}**, r = {cell.r}", help=TERMS[statistic].help)
-    show_by_n(same_r, "p", statistic, f"{statistic}-r{cell.r}")
-    if with_paper and len(published):
-        st.caption(PUBLISHED)
-        show_by_n(published, "p", statistic, f"published-{statistic}-r{cell.r}")
-    elif with_paper:
-        st.caption(f"The paper has no figures for r = {cell.r}.")
+    show_beside_paper(study.name, same_r, published, "p", statistic)
 
-every_cell = st.expander("Every cell", icon=":material/table:", key="all", on_change="rerun")
-if every_cell.open:
-    with every_cell:
-        parts = analysis.cells.filter(regex="^(q1|q3|whisker)_").columns
-        show_table(analysis.cells[[*ALL_CELLS, *parts]], "distributions")
+box_parts = analysis.cells.filter(regex="^(q1|q3|whisker)_").columns
+show_every_cell(analysis, [*ALL_CELLS, *box_parts], "distributions")
 extend_grid(analysis)

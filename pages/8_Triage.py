@@ -64,7 +64,7 @@ with rating:
 scaffold.lead("Read these first")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.caption(f"Down to a score of {at['threshold']:.2f}. The whole ranking:", width="content")
-    download_csv(triage.for_reading(rows), "ranked")
+    download_csv(lambda: triage.for_reading(rows), "ranked")
 scored.show_responses(study, rows[: int(at["responses"])], "read-first")
 
 if status.state("fit") != "missing":

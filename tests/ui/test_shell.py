@@ -161,8 +161,8 @@ def test_drawing_the_pages_loads_no_heavy_library(bundled):
     script = """
 import sys
 from streamlit.testing.v1 import AppTest
-from hallu.ui import capacity
-from hallu.ui.navigation import PAGES
+from hallu.ui.views import capacity
+from hallu.ui.shell.navigation import PAGES
 
 capacity.run_probe = lambda plan: {"device": "CPU", "footprints": [], "faults": []}
 page = AppTest.from_file(sys.argv[1], default_timeout=60)

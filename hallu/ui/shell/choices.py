@@ -4,9 +4,13 @@ A page's default is shown in the URL too, so that a copied link opens the same v
 a choice: the next page is free to open on its own default.
 """
 
+from collections.abc import Sequence
+
 import streamlit as st
 
-NAMES = ("study", "r", "n", "p")
+from hallu.ui.shell.text import plain
+
+NAMES = ("study", "r", "n", "p", "metric", "beside")
 
 
 def chosen() -> dict[str, str]:
@@ -21,7 +25,28 @@ def choose_study(name: str) -> None:
 
 
 def choose_cell(study: str, r: int, n: int, p: float) -> None:
-    st.session_state["choices"] = {"study": study, "r": str(r), "n": str(n), "p": spell(p)}
+    choose(study, r=str(r), n=str(n), p=spell(p))
+
+
+def choose(study: str, **values: str) -> None:
+    """A choice belongs to its study, so it chooses the study too."""
+    chosen().update(values, study=study)
+
+
+def current(name: str, options: Sequence[str], default: str) -> str:
+    """The chosen option, in any spelling, else `default`. It is put in the URL.
+
+    A choice that is not among the options is given up with a message.
+    """
+    wanted = chosen().get(name)
+    found = next((option for option in options if option == wanted), None) or next(
+        (option for option in options if wanted and _usual(option) == _usual(wanted)), None
+    )
+    if wanted and not found:
+        st.toast(plain(f"There is no {name} = {wanted[:100]} here. Showing {name} = {default}."))
+        del chosen()[name]
+    _show_in_url(_in_url() | {name: found or default})
+    return found or default
 
 
 def spell(number: float) -> str:
@@ -43,10 +68,10 @@ def adopt_url(page: str) -> None:
 def show_study_in_url(name: str) -> None:
     # A cell that is there already stays, or the address would flicker until the picker is drawn.
     same_study = st.query_params.get("study") == name
-    show_in_url((_in_url() if same_study else {}) | chosen() | {"study": name})
+    _show_in_url((_in_url() if same_study else {}) | chosen() | {"study": name})
 
 
-def show_in_url(values: dict[str, str]) -> None:
+def _show_in_url(values: dict[str, str]) -> None:
     for name in _in_url().keys() - values.keys():
         del st.query_params[name]
     if _in_url() != values:
@@ -56,3 +81,10 @@ def show_in_url(values: dict[str, str]) -> None:
 
 def _in_url() -> dict[str, str]:
     return {name: st.query_params[name] for name in NAMES if name in st.query_params}
+
+
+def _usual(spelling: str) -> str:
+    try:
+        return spell(float(spelling))
+    except ValueError:
+        return spelling.strip().casefold()

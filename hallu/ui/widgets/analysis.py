@@ -68,8 +68,11 @@ def show_caveats(analysis: Analysis) -> None:
         st.caption(f":material/info: {plain(' '.join(notes))}")
 
 
-def show_by_n(cells: pd.DataFrame, rows: str, statistic: str, name: str) -> None:
-    """A statistic with a row for each value of `rows` and a column for each n, as in the paper."""
+def show_by_n(cells: pd.DataFrame, rows: str, statistic: str, source: str) -> None:
+    """A statistic with a row for each value of `rows` and a column for each n, as in the paper.
+
+    The cells share the third setting. `source` says whose they are, in the downloads.
+    """
     # By hand, because `pivot` would take a tenth of the time that a click may.
     by_row: dict[float, dict[str, float]] = {}
     figures = cells[statistic].to_numpy(float, na_value=np.nan)
@@ -77,7 +80,35 @@ def show_by_n(cells: pd.DataFrame, rows: str, statistic: str, name: str) -> None
         by_row.setdefault(row, {rows: row})[f"n = {n}"] = figure
     table = pd.DataFrame(by_row.values())
     columns = {column: term_column(TERMS[statistic], column) for column in table.columns[1:]}
-    show_table(table, name, columns=columns)
+    fixed = "p" if rows == "r" else "r"
+    value = f"{cells[fixed].iloc[0]:g}"
+    caption = f"{TERMS[statistic].label} by {rows} and n, at {fixed} = {value}: {source}."
+    show_table(table, f"{source}-{statistic}-{fixed}{value}", columns=columns, latex=caption)
+
+
+def show_beside_paper(
+    study: str, own: pd.DataFrame, published: pd.DataFrame | None, rows: str, statistic: str
+) -> None:
+    """`show_by_n` of a study's cells, and under it of the paper's if they are asked for."""
+    show_by_n(own, rows, statistic, f"study {study}")
+    if published is None:
+        return
+    if len(published) and statistic in published:
+        st.caption(PUBLISHED)
+        show_by_n(published, rows, statistic, "the paper's own data")
+    else:
+        st.caption(f"The paper publishes no {TERMS[statistic].label} for this setting.")
+
+
+def paper_toggle() -> bool:
+    return st.toggle("Show the paper's figures", key="with_paper", persist_state="session")
+
+
+def show_every_cell(analysis: Analysis, columns: list[str], name: str) -> None:
+    every_cell = st.expander("Every cell", icon=":material/table:", key="all", on_change="rerun")
+    if every_cell.open:
+        with every_cell:
+            show_table(analysis.cells[columns], name)
 
 
 def extend_grid(analysis: Analysis) -> None:

@@ -29,8 +29,7 @@ def pick_cell(study: StudyRecord) -> CellKey:
     with st.container(horizontal=True, gap="medium"):
         for axis, label in SETTING_TITLES.items():
             options = [choices.spell(value) for value in values[axis]]
-            wanted = choices.chosen().get(axis)
-            picked[axis] = wanted if wanted and wanted in options else choices.spell(default[axis])
+            picked[axis] = choices.current(axis, options, choices.spell(default[axis]))
             st.session_state[f"cell_{axis}"] = picked[axis]
             st.segmented_control(
                 label,
@@ -41,7 +40,6 @@ def pick_cell(study: StudyRecord) -> CellKey:
                 on_change=_remember,
                 args=(study.name,),
             )
-    choices.show_in_url({"study": study.name, **picked})
     return _parse(picked)
 
 

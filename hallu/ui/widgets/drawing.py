@@ -1,4 +1,4 @@
-"""Draw a chart whose rows change with every click.
+"""Draw a chart whose rows change with every click, and offer it as an image.
 
 Altair takes longer to build a chart than a page has to answer, and so does the browser to lay one
 out. So the chart is built once, without rows, and afterwards only the rows are exchanged.
@@ -6,28 +6,51 @@ out. So the chart is built once, without rows, and afterwards only the rows are 
 
 import json
 from collections.abc import Callable, Hashable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import altair as alt
 import pandas as pd
 import streamlit as st
 
+from hallu.ui.widgets.downloads import download
+
 Builder = Callable[..., alt.Chart | alt.LayerChart]
+
+IMAGE_WIDTH = 560
 
 
 def draw(
     build: Builder,
     rows: pd.DataFrame,
     *arguments: Hashable,
+    name: str | None = None,
     key: str | None = None,
     on_click: Callable[[], None] | None = None,
 ) -> None:
     """Show `build(rows, *arguments)`, where `build` hands its `theme.Rows` to Altair unread.
 
-    `on_click` finds the chart's selection in the session state, under `key`.
+    Args:
+        name: Of the SVG and PNG downloads, unique on the page. By default the builder's.
+        on_click: Finds the chart's selection in the session state, under `key`.
     """
-    spec = json.loads(_spec(build, arguments))
-    st.vega_lite_chart(rows, spec, key=key, on_select=on_click or "ignore", width="stretch")
+    spec = _spec(build, arguments)
+    name = name or build.__name__.replace("_", "-")
+    with st.container(gap=None):
+        st.vega_lite_chart(
+            rows, json.loads(spec), key=key, on_select=on_click or "ignore", width="stretch"
+        )
+        with st.container(horizontal=True, horizontal_alignment="right"):
+            for suffix in ("svg", "png"):
+                download(suffix.upper(), partial(_image, spec, rows, suffix), name, suffix)
+
+
+def _image(spec: str, rows: pd.DataFrame, suffix: str) -> str | bytes:
+    from hallu.charts import images
+
+    values = json.loads(rows.to_json(orient="records", date_format="iso", double_precision=15))
+    # On its own an image may grow around its plot, where the page makes it fit.
+    whole = json.loads(spec) | {"data": {"values": values}, "width": IMAGE_WIDTH, "autosize": "pad"}
+    return images.svg(whole) if suffix == "svg" else images.png(whole)
 
 
 @lru_cache(maxsize=128)
