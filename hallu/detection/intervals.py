@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from hallu.arrays import Floats, Ints
 
 RESAMPLES = 1000
+Z_95 = 1.96
 METRICS = ("auroc", "average_precision", "balanced_accuracy", "f1")
 CALIBRATION_BINS = 10
 CURVE_POINTS = 60
+_SHARES = np.linspace(0, 1, 20_001)
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Bootstrap:
 
     labels: Ints
     weights: np.ndarray
+    groups: Ints
 
     @classmethod
     def over_questions(cls, labels: Ints, groups: Ints, seed: int) -> "Bootstrap":
@@ -27,7 +29,8 @@ class Bootstrap:
             questions = index = np.arange(len(groups))
         even = np.full(len(questions), 1 / len(questions))
         drawn = np.random.default_rng(seed).multinomial(len(questions), even, RESAMPLES)
-        return cls(labels, np.vstack([np.ones(len(labels)), drawn[:, index]]).astype(np.float32))
+        weights = np.vstack([np.ones(len(labels)), drawn[:, index]]).astype(np.float32)
+        return cls(labels, weights, index)
 
     def metrics(self, scores: Floats) -> dict[str, Floats]:
         """Each metric in each draw. NaN scores are left out; above zero is a verdict of 1."""
@@ -55,16 +58,60 @@ class Bootstrap:
 
     def summary(self, scores: Floats) -> dict[str, float]:
         """Each metric, with `_low` and `_high` ends of its 95% interval."""
-        return {
-            name + suffix: value
-            for name, draws in self.metrics(scores).items()
-            for suffix, value in zip(("", "_low", "_high"), interval(draws), strict=True)
-        }
+        sizes = [self._questions((self.labels == label) & ~np.isnan(scores)) for label in (0, 1)]
+        found = {}
+        for name, draws in self.metrics(scores).items():
+            value = float(draws[0])
+            at_least = _newcombe(value, *sizes) if name == "auroc" else _wilson(value, min(sizes))
+            _, low, high = _widened(interval(draws), at_least)
+            found |= {name: value, f"{name}_low": low, f"{name}_high": high}
+        return found
+
+    def shares(self, hits: np.ndarray, among: np.ndarray) -> Floats:
+        """In each draw, the share of the rows `among` that are `hits`."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self.weights @ (hits & among) / (self.weights @ among), np.float64)
+
+    def share(self, hits: np.ndarray) -> tuple[float, float, float]:
+        """The share of all rows that are `hits`, and the ends of its 95% interval."""
+        among = np.ones(len(hits), bool)
+        draws = self.shares(hits, among)
+        return _widened(interval(draws), _wilson(draws[0], self._questions(among)))
+
+    def _questions(self, rows: np.ndarray) -> int:
+        return max(1, len(np.unique(self.groups[rows])))
 
 
 def interval(draws: Floats) -> tuple[float, float, float]:
     low, high = np.nanquantile(draws, [0.025, 0.975])
     return float(draws[0]), float(min(low, draws[0])), float(max(high, draws[0]))
+
+
+def _widened(
+    resampled: tuple[float, float, float], by_formula: tuple[float, float]
+) -> tuple[float, float, float]:
+    """No resample holds an error that the data lack, so at 0 and 1 a bootstrap is too sure."""
+    value, low, high = resampled
+    if 0 < low < high < 1:
+        return resampled
+    return value, min(low, by_formula[0]), max(high, by_formula[1])
+
+
+def _wilson(share: float, count: int) -> tuple[float, float]:
+    return _score_interval(share, _SHARES * (1 - _SHARES) / count)
+
+
+def _newcombe(auroc: float, first: int, second: int) -> tuple[float, float]:
+    """From the sizes of the classes, with Newcombe's form of Hanley and McNeil's variance."""
+    shape = (1 - _SHARES) / (2 - _SHARES) + _SHARES / (1 + _SHARES)
+    pairs = (1 + ((first + second) / 2 - 1) * shape) / (first * second)
+    return _score_interval(auroc, _SHARES * (1 - _SHARES) * pairs)
+
+
+def _score_interval(value: float, variances: Floats) -> tuple[float, float]:
+    """The ends of the true shares from which `value` is not significantly far."""
+    near = _SHARES[np.abs(_SHARES - value) <= Z_95 * np.sqrt(variances)]
+    return float(near.min(initial=value)), float(near.max(initial=value))
 
 
 def has_both_classes(labels: Ints, least: int = 1) -> bool:
@@ -94,7 +141,7 @@ def calibration_error(labels: Ints, probabilities: Floats) -> float:
 
 def calibration_summary(labels: Ints, log_odds: Floats, seed: int) -> dict[str, float]:
     """The expected calibration error, and what perfect calibration would give at this size."""
-    probabilities = expit(log_odds)
+    probabilities = (1 + np.tanh(log_odds / 2)) / 2
     simulated = np.random.default_rng(seed).random((200, len(labels))) < probabilities
     perfect = np.mean(
         [calibration_error(draw.astype(np.int64), probabilities) for draw in simulated]
