@@ -24,9 +24,7 @@ def run() -> list[Row]:
     plain = median_seconds(lambda: model.generate(**inputs, **options), REPEATS)
 
     ours = LocalModel(name, sampling, "none")
-    requests = [
-        plan.request(0, q, sample) for q in plan.questions for sample in range(plan.samples)
-    ]
+    requests = [plan.request(slot) for slot in plan.slots(0)]
     texts: list[str] = []
 
     def batch() -> None:

@@ -38,12 +38,17 @@ def generate(
     quantization: Annotated[
         Literal["auto", "nf4", "none"] | None, Option(help="Default: auto, NF4 on a CUDA GPU only")
     ] = None,
+    chat_template: Annotated[
+        bool | None, Option(help="For a local model. Default: used if it was tuned for chat")
+    ] = None,
     batch_size: Annotated[int | None, Option(help="Responses per commit. Default: 80")] = None,
     concurrency: Annotated[int | None, Option(help="Requests in flight. Default: 4")] = None,
     timeout: Annotated[float | None, Option(help="Seconds per request. Default: 120")] = None,
     analyze: Annotated[bool, Option("--analyze", help="Analyse the study afterwards.")] = False,
 ) -> None:
     """Sample responses from local models or a server. Run again, it resumes."""
+    from hallu.studies.intake.generate import tally
+
     study = Workspace().generate(
         name,
         preset=preset,
@@ -62,10 +67,11 @@ def generate(
         top_k=top_k,
         seed=seed,
         quantization=quantization,
+        chat_template=chat_template,
         batch_size=batch_size,
         concurrency=concurrency,
         timeout_seconds=timeout,
         settings=settings_from(changes),
         analyze=analyze,
     )
-    say(f"The study {study.name!r} has all of its {len(study.responses()):,} responses.")
+    say(f"The study {study.name!r} {tally(study._record)}.")

@@ -9,20 +9,12 @@ import torch
 from transformers.cache_utils import DynamicLayer
 
 
-def fan_out(cache: Any, prompt_of_row: Any, room: int) -> None:
-    """Copy each prompt's state to all of its samples, leaving room for `room` more tokens."""
-    cache.reorder_cache(prompt_of_row)
+def make_room(cache: Any, room: int) -> None:
+    """Let the cache take `room` more tokens without being copied."""
     cache.layers[:] = [
         _RoomyLayer(layer.keys, layer.values, room) if type(layer) is DynamicLayer else layer
         for layer in cache.layers
     ]
-
-
-def fewest_moves(going: list[int]) -> list[int]:
-    """The rows to keep, ordered so that the last ones fill the gaps and the others stay put."""
-    kept = set(going)
-    movers = (row for row in going if row >= len(going))
-    return [row if row in kept else next(movers) for row in range(len(going))]
 
 
 class _RoomyLayer(DynamicLayer):  # type: ignore[misc]

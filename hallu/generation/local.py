@@ -3,27 +3,25 @@
 import gc
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, BitsAndBytesConfig
+from tokenizers.decoders import DecodeStream
 
+from hallu import logprobs, progress
 from hallu.errors import HalluError
-from hallu.generation import kv_cache
+from hallu.generation import reasoning
 from hallu.generation.plan import Completion, Quantization, Request, Sampling
 from hallu.models import loading
+from hallu.models.causal import load_causal
+from hallu.models.prompts import prompt_tokens
 from hallu.models.revisions import revision
 
 
-def uses_nf4(quantization: Quantization, device: str) -> bool:
-    return quantization == "nf4" or (quantization == "auto" and device == "cuda")
-
-
-def weight_dtype(device: str) -> Any:
-    if device == "cpu":
-        return torch.float32
-    return torch.bfloat16 if device == "cuda" and torch.cuda.is_bf16_supported() else torch.float16
+class Token(NamedTuple):
+    id: int
+    logprob: float
 
 
 class LocalModel:
@@ -33,39 +31,51 @@ class LocalModel:
     and keep finished rows in the batch. This loop does none of these.
     """
 
-    def __init__(self, name: str, sampling: Sampling, quantization: Quantization = "auto") -> None:
-        self._sampling = sampling
-        self._device = loading.best_device()
-        dtype = weight_dtype(self._device)
-        nf4 = uses_nf4(quantization, self._device)
-        options = {"dtype": dtype, "device_map": self._device, "use_safetensors": True}
-        if nf4:
-            options["quantization_config"] = BitsAndBytesConfig(
-                load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
-            )
-        self._model = loading.load(name, AutoModelForCausalLM.from_pretrained, **options).eval()
-        loading.pack_for_cpu(self._model)
-        self._tokenizer = loading.load(name, AutoTokenizer.from_pretrained)
+    def __init__(
+        self,
+        name: str,
+        sampling: Sampling,
+        quantization: Quantization = "auto",
+        chat_template: bool | None = None,
+    ) -> None:
+        loaded = load_causal(name, quantization)
+        self._name, self._sampling = name, sampling
+        self._model, self._tokenizer = loaded.model, loaded.tokenizer
+        self._device, self._stop_tokens = loaded.device, loaded.stop_tokens
         self._accepted_inputs = inspect.signature(self._model.forward).parameters
-        stops = np.append(self._model.generation_config.eos_token_id, self._tokenizer.eos_token_id)
-        self._stop_tokens = {int(token) for token in stops if token is not None}
-        window = getattr(self._model.config, "max_position_embeddings", None) or 1 << 20
-        self._prompt_room = window - sampling.max_new_tokens
+        self._unprinted = {
+            index
+            for index, token in self._tokenizer.added_tokens_decoder.items()
+            if token.special and not reasoning.is_mark(token.content)
+        }
+        self._cache_in_place = True
+        self._chat = loaded.chat if chat_template is None else chat_template
+        if self._chat and not self._tokenizer.chat_template:
+            progress.warn(f"{name} has no chat template, so it gets the bare question.")
+            self._chat = False
+        self._prompt_room = loaded.window - sampling.max_new_tokens
         if self._prompt_room < 1:
             raise HalluError(
-                f"{name!r} has a window of {window:,} tokens, which leaves no room for a question "
-                f"beside {sampling.max_new_tokens:,} new tokens. Ask for fewer."
+                f"{name!r} has a window of {loaded.window:,} tokens, which leaves no room for a "
+                f"question beside {sampling.max_new_tokens:,} new tokens. Ask for fewer."
             )
         self.provenance: dict[str, object] = {
             "revision": revision(name),
             "device": self._device,
-            "weights": "nf4" if nf4 else str(dtype).removeprefix("torch."),
-            "chat_template": bool(self._tokenizer.chat_template),
+            "weights": loaded.weights,
+            "chat_template": self._chat,
         }
 
     def complete(
         self, requests: Sequence[Request], on_step: Callable[[], None] = lambda: None
     ) -> list[Completion]:
+        if self._cache_in_place:
+            try:
+                return loading.halving(lambda batch: self._complete(batch, on_step), requests)
+            except (ImportError, AttributeError, TypeError) as error:
+                # Our cache extends a class of transformers, which may have changed.
+                progress.warn(f"The slower stock key-value cache is used, after: {error}")
+                self._cache_in_place = False
         return loading.halving(lambda batch: self._complete(batch, on_step), requests)
 
     def close(self) -> None:
@@ -76,7 +86,10 @@ class LocalModel:
     def _complete(
         self, requests: Sequence[Request], on_step: Callable[[], None]
     ) -> list[Completion]:
-        prompts = {request.prompt: self._encode(request.prompt) for request in requests}
+        prompts = {
+            text: prompt_tokens(self._tokenizer, text, chat=self._chat)
+            for text in dict.fromkeys(request.prompt for request in requests)
+        }
         position = {prompt: row for row, prompt in enumerate(prompts)}
         steps = self._sampling.max_new_tokens
         draws = np.stack([np.random.default_rng(r.seed).random(steps) for r in requests])
@@ -88,21 +101,32 @@ class LocalModel:
                 on_step,
             )
         return [
-            Completion(
-                self._tokenizer.decode(tokens, skip_special_tokens=True).strip(),
-                "length" if len(tokens) == steps else "stop",
-                len(prompts[request.prompt]) > self._prompt_room,
-            )
+            self._completion(prompts[request.prompt], tokens)
             for request, tokens in zip(requests, written, strict=True)
         ]
 
-    def _encode(self, prompt: str) -> list[int]:
-        if self._tokenizer.chat_template:
-            chat = [{"role": "user", "content": prompt}]
-            encoded = self._tokenizer.apply_chat_template(chat, add_generation_prompt=True)
-        else:
-            encoded = self._tokenizer(prompt)
-        return list(encoded["input_ids"])
+    def _completion(self, prompt: list[int], written: list[Token]) -> Completion:
+        printed = [token for token in written if token.id not in self._unprinted]
+        reply = self._tokenizer.decode([token.id for token in printed])
+        opened = reasoning.left_open(self._tokenizer.decode(prompt[-8:])) if self._chat else ""
+        thoughts, answer = reasoning.split(opened + reply)
+        return Completion(
+            answer,
+            "length" if len(written) == self._sampling.max_new_tokens else "stop",
+            len(prompt) > self._prompt_room,
+            thoughts,
+            logprobs.align(answer, self._spelled(printed, reply), self._name, "local"),
+        )
+
+    def _spelled(self, tokens: list[Token], text: str) -> list[tuple[str, float]]:
+        """What each token adds to `text`, with its log-probability."""
+        if not (tokens and self._tokenizer.is_fast):
+            return []
+        stream, backend = DecodeStream(), self._tokenizer.backend_tokenizer
+        pieces = [stream.step(backend, token.id) or "" for token in tokens[:-1]]
+        # The stream would hold back a last character that the token limit cut in two.
+        pieces.append(text[sum(map(len, pieces)) :])
+        return [(piece, token.logprob) for piece, token in zip(pieces, tokens, strict=True)]
 
     def _decode(
         self,
@@ -110,30 +134,49 @@ class LocalModel:
         prompt_of_row: list[int],
         draws: np.ndarray,
         on_step: Callable[[], None],
-    ) -> list[list[int]]:
+    ) -> list[list[Token]]:
         width = max(map(len, prompts))
         tokens = self._tensor([[0] * (width - len(p)) + p for p in prompts])
         mask = self._tensor([[0] * (width - len(p)) + [1] * len(p) for p in prompts])
         logits, cache = self._forward(tokens, mask, None)
-        kv_cache.fan_out(cache, self._tensor(prompt_of_row), room=draws.shape[1])
+        cache.reorder_cache(self._tensor(prompt_of_row))
+        if self._cache_in_place:
+            from hallu.generation.kv_cache import make_room
+
+            make_room(cache, draws.shape[1])
         logits, mask = logits[prompt_of_row], mask[prompt_of_row]
-        written: list[list[int]] = [[] for _ in prompt_of_row]
+        written: list[list[Token]] = [[] for _ in prompt_of_row]
         rows = list(range(len(prompt_of_row)))
         for step in range(draws.shape[1]):
             on_step()
-            chosen = sample_tokens(logits, draws[rows, step], self._sampling).tolist()
-            going = [i for i, token in enumerate(chosen) if token not in self._stop_tokens]
+            chosen = self._choose(logits, draws[rows, step])
+            going = [i for i, token in enumerate(chosen) if token.id not in self._stop_tokens]
             for i in going:
                 written[rows[i]].append(chosen[i])
             if not going or step == draws.shape[1] - 1:
                 break
             if len(going) < len(rows):
-                going = kv_cache.fewest_moves(going)
+                going = _fewest_moves(going)
                 cache.reorder_cache(self._tensor(going))
                 mask, rows = mask[going], [rows[i] for i in going]
             mask = torch.nn.functional.pad(mask, (0, 1), value=1)
-            logits, cache = self._forward(self._tensor([[chosen[i]] for i in going]), mask, cache)
+            tokens = self._tensor([[chosen[i].id] for i in going])
+            logits, cache = self._forward(tokens, mask, cache)
         return written
+
+    def _choose(self, logits: Any, draws: np.ndarray) -> list[Token]:
+        """Log-probabilities are the model's own, before temperature, top-k and top-p."""
+        distribution = logits.log_softmax(1)
+        # One logit that is NaN or infinitely large spoils its whole row.
+        if distribution[:, 0].isnan().any():
+            raise HalluError(
+                f"{self._name!r} gives logits that are not numbers, with its weights in "
+                f"{self.provenance['weights']} on {self._device}. Some models overflow in float16. "
+                "Run it on a GPU that has bfloat16 or behind a server, or choose another."
+            )
+        chosen = sample_tokens(logits, draws, self._sampling)
+        likelihoods = distribution.gather(1, chosen[:, None])[:, 0]
+        return list(map(Token, chosen.tolist(), likelihoods.tolist()))
 
     def _forward(self, tokens: Any, mask: Any, cache: Any) -> tuple[Any, Any]:
         positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :]
@@ -148,13 +191,20 @@ class LocalModel:
         )
         if output.get(cache_name) is None:
             raise HalluError(
-                f"{self._model.name_or_path!r} is not a text generator with a key-value cache. "
+                f"{self._name!r} is not a text generator with a key-value cache. "
                 "Choose another model, or run this one behind a server."
             )
         return output.logits[:, -1].float(), output[cache_name]
 
     def _tensor(self, values: Sequence[object]) -> Any:
         return torch.tensor(values, device=self._device)
+
+
+def _fewest_moves(going: list[int]) -> list[int]:
+    """The rows to keep, ordered so that the last ones fill the gaps and the others stay put."""
+    kept = set(going)
+    movers = (row for row in going if row >= len(going))
+    return [row if row in kept else next(movers) for row in range(len(going))]
 
 
 def sample_tokens(logits: Any, draws: np.ndarray, sampling: Sampling) -> Any:

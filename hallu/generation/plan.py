@@ -4,11 +4,15 @@ import hashlib
 import math
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self, get_args
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from hallu.corpus.questions import Question
 from hallu.errors import HalluError
+from hallu.logprobs import TokenLogprobs
+from hallu.models.prompts import prompt_text
 
 Quantization = Literal["auto", "nf4", "none"]
 Api = Literal["chat", "completions"]
@@ -64,16 +68,40 @@ class Request:
 
 @dataclass(frozen=True)
 class Completion:
-    """`finish` is "stop" when the model ended, "length" when the token limit did."""
+    """`finish` is "stop" when the model ended, "length" when the token limit did.
+
+    `applied` says where a server's settings were not the plan's: None for one that it refused.
+    """
 
     text: str
     finish: str
     prompt_cut: bool = False
+    reasoning: str = ""
+    logprobs: TokenLogprobs | None = field(default=None, compare=False)
+    applied: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """In place of a completion, when a working server failed on this request alone."""
+
+    reason: str
+
+
+class Slot(NamedTuple):
+    """One response of a plan. `writer` is an index into its writers."""
+
+    writer: int
+    question: str
+    sample: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """Stored with a study, so that running again resumes the very same work."""
+    """Stored with a study, so that running again resumes the very same work.
+
+    With `chat_template` None, a local model gets its template if it was tuned for chat.
+    """
 
     questions: tuple[Question, ...]
     writers: tuple[Writer, ...]
@@ -82,6 +110,7 @@ class Plan:
     instruction: str = ""
     seed: int = 0
     quantization: Quantization = "auto"
+    chat_template: bool | None = None
     batch_size: int = 80
     concurrency: int = 4
     timeout_seconds: float = 120.0
@@ -110,11 +139,18 @@ class Plan:
         """The first four fifths of each question's samples train: 16 of the paper's 20."""
         return max(1, min(self.samples - 1, round(0.8 * self.samples)))
 
-    def request(self, writer_index: int, question: Question, sample: int) -> Request:
+    @cached_property
+    def references(self) -> dict[str, str | None]:
+        return {question.text: question.reference for question in self.questions}
+
+    def slots(self, writer: int) -> list[Slot]:
+        return [Slot(writer, q.text, i) for q in self.questions for i in range(self.samples)]
+
+    def request(self, slot: Slot) -> Request:
         """Each response has a seed of its own, whatever else is in the plan or the batch."""
-        identity = f"{self.seed}\n{writer_index}\n{sample}\n{question.text}"
+        identity = f"{self.seed}\n{slot.writer}\n{slot.sample}\n{slot.question}"
         seed = int.from_bytes(hashlib.sha256(identity.encode()).digest()[:4]) >> 1
-        return Request(f"{question.text} {self.instruction}".strip(), seed)
+        return Request(prompt_text(slot.question, self.instruction), seed)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

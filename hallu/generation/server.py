@@ -1,89 +1,81 @@
 """Sample from a model behind an OpenAI-compatible server."""
 
-import json
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import openai
 
 from hallu import progress
 from hallu.errors import HalluError
-from hallu.generation.plan import Completion, Plan, Request, Writer
+from hallu.generation import parameters, replies
+from hallu.generation.parameters import Parameters
+from hallu.generation.plan import Completion, Plan, Request, Skipped, Writer
+from hallu.generation.replies import KEY_VARIABLE, ServerError
+from hallu.phrases import listed
 
-KEY_VARIABLE = "OPENAI_API_KEY"
 # The client backs off between tries, from half a second to eight, and honours Retry-After.
 RETRIES = 6
-TRIES_FOR_EMPTY_REPLY = 3
+# A server whose own fault has outlasted those is not waited for again at each probe.
+RETRIES_AFTER_FAULT = 1
+# For what the client takes for success: an empty reply, or an error inside a 200.
+TRIES_FOR_BAD_REPLY = 3
 MAX_EMPTY_BY_CHANCE = 2
+MAX_QUOTED_CHARACTERS = 300
+# Harmless and short: a server that fails on this too is not objecting to a question.
+PROBE = Request("Name a colour.", 0)
 
 
 class ServerModel:
-    """One request a sample, with every parameter set: servers differ in their defaults."""
+    """One request a sample. A failed one is followed by a probe, to learn what is at fault.
+
+    If the probe is answered, the question is, and the sample is skipped. If not, the parameters
+    that the server accepts are sought. A server that refuses even a bare request stops the run.
+    """
 
     def __init__(self, writer: Writer, plan: Plan) -> None:
         self._writer = writer
         self._sampling = plan.sampling
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._client = openai.OpenAI(
-            base_url=writer.server,
-            api_key=self._key or "unused",
-            timeout=plan.timeout_seconds,
-            max_retries=RETRIES,
+            base_url=writer.server, api_key=self._key or "unused", timeout=plan.timeout_seconds
         )
         self._pool = ThreadPoolExecutor(plan.concurrency)
-        top_k = plan.sampling.top_k
-        # Beyond OpenAI's API, tried in turn while a server refuses them. The second is for
-        # `transformers serve`, which otherwise decodes greedily whatever the temperature.
-        self._dialects: list[dict[str, object]] = [
-            {"top_k": top_k, "min_p": 0.0},
-            {"generation_config": json.dumps({"do_sample": True, "top_k": top_k})},
-            {},
-        ]
+        self._wanted = self._parameters = parameters.usual(plan.sampling, writer.api)
+        self._parameters_work = False
+        self._diagnosing = threading.Lock()
+        self._faulty_prompts: set[str] = set()
+        self._fatal: Exception | None = None
         self.provenance: dict[str, object] = {"server": writer.server, "api": writer.api}
 
     def complete(
         self, requests: Sequence[Request], on_step: Callable[[], None] = lambda: None
-    ) -> list[Completion]:
+    ) -> list[Completion | Skipped]:
         try:
-            completions = self._ask_in_any_dialect(requests, on_step)
-        except openai.APIError as error:
-            # Not chained: a server may echo the key in its error.
-            raise HalluError(self._explain(error)) from None
-        self.provenance["top_k_sent"] = bool(self._dialects[0])
-        if not self._dialects[0]:
-            progress.warn(f"{self._writer.server} refuses top_k, so it is not applied.")
-        empty = sum(not completion.text for completion in completions)
-        # A short last batch can be empty by chance, and would be again on every resume.
-        if empty == len(completions) > MAX_EMPTY_BY_CHANCE:
-            raise HalluError(
-                f"{self._writer.server} gives only empty replies. Check the model, try the other "
-                "API (chat or completions) or allow more new tokens, then run this again."
+            outcomes = self._answer_all(requests, on_step)
+            self._require_some_text(outcomes)
+        except (ServerError, openai.APIConnectionError) as error:
+            # Not chained: the client's own error may echo the key.
+            raise HalluError(f"{self._explain(error)}, then resume.") from None
+        planned = [*asdict(self._sampling), "seed"]
+        if refused := [name for name in planned if name not in self._parameters]:
+            progress.warn(
+                f"{self._writer.server} refuses {listed(refused)}, so its own default applies."
             )
-        if empty:
-            progress.warn("Some replies stayed empty after retries. They are kept, as unscorable.")
-        return completions
+        return outcomes
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._client.close()
 
-    def _ask_in_any_dialect(
+    def _answer_all(
         self, requests: Sequence[Request], on_step: Callable[[], None]
-    ) -> list[Completion]:
-        while True:
-            try:
-                return self._ask_all(requests, on_step)
-            except (openai.BadRequestError, openai.UnprocessableEntityError):
-                if len(self._dialects) == 1:
-                    raise
-                del self._dialects[0]
-
-    def _ask_all(
-        self, requests: Sequence[Request], on_step: Callable[[], None]
-    ) -> list[Completion]:
-        futures = [self._pool.submit(self._ask, request) for request in requests]
+    ) -> list[Completion | Skipped]:
+        futures = [self._pool.submit(self._answer, request) for request in requests]
         try:
             pending = set(futures)
             while pending:
@@ -96,50 +88,98 @@ class ServerModel:
                 future.cancel()
         return [future.result() for future in futures]
 
-    def _ask(self, request: Request) -> Completion:
-        for attempt in range(TRIES_FOR_EMPTY_REPLY):
-            # The same seed would give the same empty reply.
-            completion = self._ask_once(request.prompt, request.seed + attempt)
-            if completion.text:
+    def _answer(self, request: Request) -> Completion | Skipped:
+        while True:
+            sent = self._parameters
+            try:
+                completion = self._ask(request, sent, RETRIES)
+            except ServerError as error:
+                if error.stops_everything:
+                    raise
+                # One thread probes; those that failed beside it wait, and share its finding.
+                with self._diagnosing:
+                    if self._fatal:
+                        raise self._fatal from None
+                    if sent is self._parameters and self._blames_question(request.prompt, error):
+                        return Skipped(self._quote(error))
+            else:
+                self._parameters_work = True
+                return completion
+
+    def _blames_question(self, prompt: str, error: ServerError) -> bool:
+        """If it does not, the parameters have been changed to those that the server accepts."""
+        probe = partial(self._refusal_of, RETRIES_AFTER_FAULT if error.status >= 500 else RETRIES)
+        try:
+            if prompt in self._faulty_prompts or not (refusal := probe(self._parameters)):
+                self._faulty_prompts.add(prompt)
+                return True
+            if self._parameters_work:
+                raise refusal
+            self._parameters = parameters.accepted(self._sampling, self._writer.api, probe)
+            self._parameters_work = True
+        except (ServerError, openai.APIConnectionError) as fatal:
+            self._fatal = fatal
+            raise
+        return False
+
+    def _refusal_of(self, retries: int, sent: Parameters) -> ServerError | None:
+        try:
+            self._ask(PROBE, sent, retries)
+        except ServerError as error:
+            if error.stops_everything:
+                raise
+            return error
+        return None
+
+    def _ask(self, request: Request, sent: Parameters, retries: int) -> Completion:
+        seed = request.seed
+        for tries_left in reversed(range(TRIES_FOR_BAD_REPLY)):
+            body = self._post(request.prompt, parameters.body(sent, seed), retries)
+            try:
+                completion = replies.read(body, self._writer.model)
+            except ServerError:
+                if not tries_left:
+                    raise
+                continue
+            if completion.text or completion.finish == "length" or not tries_left:
                 break
-        return completion
+            # The same seed would give the same empty reply.
+            seed += 1
+        refused = [name for name in self._wanted if name not in sent]
+        planned = asdict(self._sampling) | {"seed": seed}
+        applied = {name: None if name in refused else value for name, value in planned.items()}
+        applied |= {"top_k_sent": "top_k" in sent, "refused": ", ".join(refused) or None}
+        return replace(completion, applied=applied)
 
-    def _ask_once(self, prompt: str, seed: int) -> Completion:
-        parameters: dict[str, Any] = {
-            "model": self._writer.model,
-            "max_tokens": self._sampling.max_new_tokens,
-            "temperature": self._sampling.temperature,
-            "top_p": self._sampling.top_p,
-            "frequency_penalty": 0.0,
-            "seed": seed,
-            "extra_body": self._dialects[0],
-        }
-        chat = self._writer.api == "chat"
-        if chat:
-            messages: Any = [{"role": "user", "content": prompt}]
-            reply = self._client.chat.completions.create(messages=messages, **parameters)
+    def _post(self, prompt: str, fields: dict[str, Any], retries: int) -> str:
+        body = {"model": self._writer.model, **fields}
+        if self._writer.api == "chat":
+            path, body["messages"] = "/chat/completions", [{"role": "user", "content": prompt}]
         else:
-            reply = self._client.completions.create(prompt=prompt, **parameters)
-        if not getattr(reply, "choices", None):
-            return Completion("", "stop")
-        choice = reply.choices[0]
-        text = choice.message and choice.message.content if chat else choice.text
-        return Completion((text or "").strip(), choice.finish_reason or "stop")
+            path, body["prompt"] = "/completions", prompt
+        try:
+            return self._client.post(path, cast_to=str, body=body, options={"max_retries": retries})
+        except openai.APIStatusError as error:
+            raise replies.error_from(error.status_code, error.body) from None
 
-    def _explain(self, error: openai.APIError) -> str:
-        server = self._writer.server
-        if isinstance(error, openai.APITimeoutError):
-            cause = f"{server} does not answer in time. Raise --timeout or lower --concurrency"
-        elif isinstance(error, openai.APIConnectionError):
-            cause = f"{server} cannot be reached. Start the server or correct its address"
-        elif isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
-            cause = f"{server} refuses the key. Set a valid one in {KEY_VARIABLE}"
-        elif isinstance(error, openai.RateLimitError):
-            cause = f"{server} keeps limiting the rate. Lower --concurrency or wait"
-        else:
-            detail = error.message.replace(self._key, "…") if self._key else error.message
-            cause = (
-                f"{server} refuses the request ({detail[:300]}). Check the model's name "
-                f"({self._writer.model!r}), the API, and that the address ends in /v1"
+    def _require_some_text(self, outcomes: Sequence[Completion | Skipped]) -> None:
+        silent = [o for o in outcomes if isinstance(o, Completion) and not (o.text or o.reasoning)]
+        # A short last batch can be empty by chance, and would be again on every resume.
+        suspect = len(silent) == len(outcomes) > MAX_EMPTY_BY_CHANCE
+        if suspect and not self._ask(PROBE, self._parameters, RETRIES).text:
+            raise HalluError(
+                f"{self._writer.server} gives only empty replies. Check the model, try the other "
+                "API (chat or completions) or allow more new tokens, then resume."
             )
-        return f"{cause}, then run this again: it resumes."
+
+    def _explain(self, error: ServerError | openai.APIConnectionError) -> str:
+        server = self._writer.server
+        if isinstance(error, ServerError):
+            return error.explain(self._writer, self._quote(error))
+        if isinstance(error, openai.APITimeoutError):
+            return f"{server} does not answer in time. Raise the time-out or lower the concurrency"
+        return f"{server} cannot be reached. Start the server or correct its address"
+
+    def _quote(self, error: ServerError) -> str:
+        message = error.message.replace(self._key, "…") if self._key else error.message
+        return message[:MAX_QUOTED_CHARACTERS]

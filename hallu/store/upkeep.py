@@ -23,7 +23,7 @@ def delete(tx: Transaction, study_id: int) -> None:
 
 def copy_responses(tx: Transaction, from_id: int, to_id: int) -> None:
     """With their label history, and the plan and credit that say where they came from."""
-    for table in ("responses", "labels", "token_logprobs"):
+    for table in ("responses", "labels", "token_logprobs", "skipped_samples"):
         tx.run(
             f"INSERT INTO {table} SELECT * REPLACE (? AS study_id) FROM {table} WHERE study_id = ?",
             *(to_id, from_id),
