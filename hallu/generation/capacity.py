@@ -48,10 +48,8 @@ def footprint(name: str, plan: Plan) -> Footprint:
     config = loading.load(name, AutoConfig.from_pretrained)
     with loading.explaining_failure(name), torch.device("meta"):
         skeleton = AutoModelForCausalLM.from_config(config)
-    weights, number_bytes = (
-        weight_format(config, plan.quantization, device),
-        weight_dtype(device).itemsize,
-    )
+    weights = weight_format(config, plan.quantization, device)
+    number_bytes = weight_dtype(device).itemsize
     parameters = skeleton.num_parameters()
     quantised, bits = _quantised(skeleton, weights)
     fixed = (parameters - quantised) * number_bytes + quantised * (bits + SCALE_BITS_PER_WEIGHT) / 8

@@ -14,7 +14,9 @@ from hallu.generation.replies import ServerError
 # A setting's name, to the fields of a request that carry it.
 Parameters = dict[str, dict[str, Any]]
 
-# How `transformers serve` refuses top_k. It decodes greedily unless `generation_config` says not to.
+# Most servers take these, so they are tried together, which saves requests.
+_STANDARD = ("seed", "max_new_tokens", "temperature", "top_p", "frequency_penalty")
+# How `transformers serve` refuses top_k. Without a `generation_config` it would decode greedily.
 _TRANSFORMERS_REFUSAL = "Unexpected fields in the request"
 
 
@@ -22,11 +24,11 @@ def spellings(sampling: Sampling, api: Api) -> dict[str, list[dict[str, Any]]]:
     """Each setting's spellings, the usual one first. Of two that conflict, the earlier stays."""
     limit, top_k = sampling.max_new_tokens, sampling.top_k
     return {
+        "seed": [{"seed": 0}],
         "max_new_tokens": [{"max_tokens": limit}, {"max_completion_tokens": limit}],
         "temperature": [{"temperature": sampling.temperature}],
         "top_p": [{"top_p": sampling.top_p}],
         "top_k": [{"top_k": top_k}] if top_k else [{"top_k": 0}, {"top_k": -1}],
-        "seed": [{"seed": 0}],
         # Unless told how many alternatives to list, llama.cpp sends twenty for each token.
         "logprobs": [{"logprobs": True, "top_logprobs": 1}, {"logprobs": True}]
         if api == "chat"
@@ -54,20 +56,21 @@ def accepted(
 
     Raises the server's error if it refuses a request that has none of them.
     """
-    kept: Parameters = {}
+    standard = {name: fields for name, fields in usual(sampling, api).items() if name in _STANDARD}
+    kept = {} if refusal_of(standard) else standard
     for name, options in spellings(sampling, api).items():
-        for fields in options:
+        for fields in () if name in kept else options:
             if not (refusal := refusal_of(kept | {name: fields})):
                 kept[name] = fields
                 break
+            if name == "top_k" and _TRANSFORMERS_REFUSAL in refusal.message:
+                config = {"do_sample": True, "top_k": sampling.top_k, "repetition_penalty": 1.0}
+                fields = {"generation_config": json.dumps(config)}
+                if not refusal_of(kept | {name: fields}):
+                    kept["top_k"] = kept["repetition_penalty"] = fields
+                    break
         if not kept and (bare := refusal_of({})):
             raise bare
-        if name == "top_k" and refusal and _TRANSFORMERS_REFUSAL in refusal.message:
-            config = {"do_sample": True, "top_k": sampling.top_k, "repetition_penalty": 1.0}
-            both = dict.fromkeys(
-                ("top_k", "repetition_penalty"), {"generation_config": json.dumps(config)}
-            )
-            kept |= {} if refusal_of(kept | both) else both
     return kept
 
 
