@@ -1,8 +1,11 @@
 """The keyword and embedding models, loaded once per process. Importing this loads torch."""
 
+import math
+import re
+import sys
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +15,7 @@ from transformers import AutoModel, AutoTokenizer
 from hallu import progress
 from hallu.arrays import Singles
 from hallu.errors import HalluError
-from hallu.models import loading
+from hallu.models import loading, snapshots
 from hallu.settings import Pooling, Precision, Settings
 
 # A CPU is fastest while a batch's activations stay in its cache; a GPU wants all it can get.
@@ -64,12 +67,26 @@ class SentenceEncoder(Encoder):
         from sentence_transformers import SentenceTransformer
 
         model = loading.load(name, SentenceTransformer, device="cpu")
-        super().__init__(model, model.tokenizer, model.max_seq_length, precision)
+        if not snapshots.modules(snapshots.complete(name, snapshots.Need.MODULES)):
+            progress.warn(
+                f"{name} is not a sentence-transformers model, so its tokens are simply pooled. "
+                f"One such as {Settings().keyword_model} ranks keywords better."
+            )
+        self._prompt = prompt_for(name, model.prompts, model.default_prompt_name)
+        self._static = math.isinf(model.max_seq_length)
+        window = sys.maxsize if self._static else model.max_seq_length
+        super().__init__(model, model.tokenizer, window, precision)
+
+    def token_counts(self, texts: Sequence[str]) -> list[int]:
+        prompted = [self._prompt + text for text in texts]
+        if self._static:
+            return [len(encoded.ids) for encoded in self._tokenizer.encode_batch(prompted)]
+        return super().token_counts(prompted)
 
     def _forward(self, texts: list[str]) -> Any:
         features = {
             name: value.to(self._device) if torch.is_tensor(value) else value
-            for name, value in self._model.preprocess(texts).items()
+            for name, value in self._model.preprocess(texts, prompt=self._prompt or None).items()
         }
         return torch.nn.functional.normalize(self._model(features)["sentence_embedding"].float())
 
@@ -110,18 +127,24 @@ def token_encoder(settings: Settings) -> TokenEncoder:
     )
 
 
+def prompt_for(name: str, prompts: Mapping[str, str | None], default: str | None) -> str:
+    """What a model expects before texts that are compared with one another."""
+    if default:
+        return prompts.get(default) or ""
+    # A model with a prompt on both sides has never seen a bare text.
+    if prompts.get("query") and (prompts.get("document") or prompts.get("passage")):
+        return prompts["query"] or ""
+    # The E5 family needs one, but says so only on its model cards.
+    return "query: " if re.search(r"\be5-(small|base|large)(?!-instruct)", name.lower()) else ""
+
+
 def number_format(precision: Precision, device: str) -> Any:
-    """A processor without bfloat16 emulates it at an eighth of the speed of float32."""
     if precision == "float32":
         return torch.float32
-    if device == "cpu":
-        native = torch.backends.mkldnn.is_available()
-        native = native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    else:
-        native = device != "cuda" or torch.cuda.is_bf16_supported()
-    if not native:
-        progress.warn(f"This machine has no native {precision}, so its models run in float32.")
-    return torch.bfloat16 if native else torch.float32
+    if loading.has_native_bfloat16(device):
+        return torch.bfloat16
+    progress.warn(f"This machine has no native {precision}, so its models run in float32.")
+    return torch.float32
 
 
 def length_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:

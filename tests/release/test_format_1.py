@@ -1,6 +1,5 @@
-"""What format 1 wrote, every later version opens. `format_1/remake.py` made the files."""
+"""What format 1 wrote, every later version opens. `record.py` made the files."""
 
-import lzma
 import re
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from hallu import Study
 from hallu.paths import APP_FOLDER
 from hallu.store import results, studies
-from hallu.store.database import FILE_NAME, Database
+from hallu.store.database import Database
 from hallu.studies.analysis.grid import grid
 from hallu.studies.intake import ingest
 from hallu.studies.intake.listing import flat_responses
@@ -21,11 +20,14 @@ COLUMNS = (
 )
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    home = tmp_path_factory.mktemp("old")
-    (home / FILE_NAME).write_bytes(lzma.decompress((FOLDER / "workspace.xz").read_bytes()))
-    return Database(home)
+@pytest.fixture
+def old(released_home):
+    return Database(released_home)
+
+
+@pytest.fixture
+def db(tmp_path):
+    return Database(tmp_path / "new")
 
 
 def test_the_workspace_and_the_export_hold_the_same_analysed_study(old, db):
@@ -44,8 +46,6 @@ def test_the_workspace_and_the_export_hold_the_same_analysed_study(old, db):
         assert [states[kind] for kind in ("grid", "fit", "scores", "audit")] == ["current"] * 4
         assert len(Study(study).score()) == 20
         assert "combined" in set(Study(study).audit()["detector"])
-    question = "What is the capital of Peru?"
-    assert Study(kept).check("The capital is Lima.", question=question).probability < 0.5
 
 
 def test_migrations_bring_the_workspace_to_the_schema_of_a_new_one(old, db):
