@@ -29,7 +29,8 @@ class Rate:
         rate: None if `method` is "none". The interval is then all that the labels allow.
         labels_to_halve: More random labels that would halve the interval. None if labelling every
             response would not, or if the rate does not rest on random labels.
-        influence: Each question's part in the rate's error, in standard errors.
+        errors: Each question's part in the rate's error.
+        error_scale: Turns those into standard errors. 0 where they could not be measured.
     """
 
     responses: int
@@ -42,7 +43,8 @@ class Rate:
     low: float
     high: float
     labels_to_halve: int | None
-    influence: dict[int, float] = field(repr=False)
+    errors: dict[int, float] = field(repr=False)
+    error_scale: float = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -57,18 +59,20 @@ class Difference:
 
 def estimate(sample: Sample) -> Rate:
     """The rate of one or more responses, by the best method that their labels allow."""
-    count, errors = len(sample), float(np.nansum(sample.labels))
-    least, most = errors / count, (errors + float((~sample.labelled).sum())) / count
+    count, known = len(sample), float(np.nansum(sample.labels))
+    least, most = known / count, (known + float((~sample.labelled).sum())) / count
     # Whatever the other responses are, the interval would lie within this once they were labelled.
     size = _worth(_clusters(sample.questions), np.ones(count))
     low, high = wilson(least, size)[0], wilson(most, size)[1]
     method, given, drawn = _design(sample)
     rate = to_halve = None
-    influence: dict[int, float] = {}
+    errors, scale = dict.fromkeys(sample.questions.tolist(), 0.0), 0.0
     if method != "none":
         fit = _Fit(sample, given, drawn, method)
         rate = float(np.clip(fit.rate, least, most))
-        size, influence = fit.precision(rate)
+        size, scale = fit.precision(rate)
+        if scale:
+            errors = dict(zip(sorted(errors), fit.errors.tolist(), strict=True))
         low, high = np.clip(wilson(rate, size), low, high)
         if method in ("ppi++", "labels"):
             to_halve = fit.labels_for((high - low) / 2, rate, size)
@@ -83,27 +87,38 @@ def estimate(sample: Sample) -> Rate:
         low=float(low),
         high=float(high),
         labels_to_halve=to_halve,
-        influence=influence,
+        errors=errors,
+        error_scale=scale,
     )
 
 
 def difference(new: Rate, old: Rate) -> Difference | None:
-    """`new` minus `old`, by Newcombe's method. None if either has no rate.
+    """`new` minus `old`. None if either has no rate.
 
     A question that both answered moves both rates together, so its difficulty cancels.
     """
     if new.rate is None or old.rate is None:
         return None
-    shared = new.influence.keys() & old.influence.keys()
-    correlation = sum(new.influence[question] * old.influence[question] for question in shared)
-
-    def margin(one: float, other: float) -> float:
-        return float(np.sqrt(one**2 + other**2 - 2 * correlation * one * other))
-
+    shared = new.errors.keys() & old.errors.keys()
+    together = sum(new.errors[question] * old.errors[question] for question in shared)
+    if new.method == old.method == "detector" and new.error_scale and old.error_scale:
+        # Probabilities vary far less than labels. One wrong answer's worth of variance is added,
+        # so that a slight drift, or a handful of questions, is not taken for a change.
+        apart = sum(error**2 for rate in (new, old) for error in rate.errors.values())
+        slack = max(1 / (rate.responses * len(rate.errors)) for rate in (new, old))
+        down = up = Z_95 * np.sqrt(apart - 2 * together + slack)
+    else:
+        # Newcombe's method, which keeps the skew of each rate's own interval.
+        correlation = together * new.error_scale * old.error_scale
+        down, up = (
+            np.sqrt(one**2 + other**2 - 2 * correlation * one * other)
+            for one, other in (
+                (new.rate - new.low, old.high - old.rate),
+                (new.high - new.rate, old.rate - old.low),
+            )
+        )
     gap = new.rate - old.rate
-    low = gap - margin(new.rate - new.low, old.high - old.rate)
-    high = gap + margin(new.high - new.rate, old.rate - old.low)
-    return Difference(gap, max(low, -1.0), min(high, 1.0), len(shared))
+    return Difference(gap, float(max(gap - down, -1)), float(min(gap + up, 1)), len(shared))
 
 
 def wilson(share: Any, size: Any) -> tuple[Any, Any]:
@@ -145,7 +160,10 @@ class _Fit:
     """
 
     def __init__(self, sample: Sample, given: Mask, drawn: Mask, method: Method) -> None:
-        self.questions, self.clusters = np.unique(sample.questions), _clusters(sample.questions)
+        self.clusters, self.one_question = (
+            _clusters(sample.questions),
+            np.ptp(sample.questions) == 0,
+        )
         self.drawn, self.rest = drawn, ~given
         self.weights = given + drawn * self.rest.sum() / max(drawn.sum(), 1)
         y = self.values = np.where(given | drawn, sample.risks, 0)
@@ -171,25 +189,22 @@ class _Fit:
             errors = np.where(rest > 0, rest * y + weight * (rest_f - rest * f), 0)
             return (given_errors + errors) / (given + rest), weight
 
-    def precision(self, rate: float) -> tuple[float, dict[int, float]]:
-        """How many independent labels would be as precise, and each question's influence.
+    def precision(self, rate: float) -> tuple[float, float]:
+        """How many independent labels would be as precise, and the `error_scale`.
 
         It is a jackknife over questions, drawn towards the cautious variance while errors are few.
         """
         cautious = 1 / _worth(self.clusters, self.weights)
-        influence = dict.fromkeys(self.questions.tolist(), 0.0)
         if not 0 < rate < 1 or np.isnan(self.errors).any():
-            return 1 / cautious, influence
+            return 1 / cautious, 0.0
         count, of_one_label = len(self.values), rate * (1 - rate)
         # A probability stands for a label that could fall either way.
         chance = (self.weights / count) ** 2 @ (self.values * (1 - self.values))
         measured = (self.errors @ self.errors + chance) / of_one_label
         trust = self._trust()
-        variance = trust * measured + (1 - trust) * cautious
-        if len(self.questions) > 1:
-            scaled = self.errors * np.sqrt(trust / (max(variance, 1 / count) * of_one_label))
-            influence = dict(zip(influence, scaled.tolist(), strict=True))
-        return 1 / max(min(variance, cautious), 1 / count), influence
+        variance = max(trust * measured + (1 - trust) * cautious, 1 / count)
+        scale = 0 if self.one_question else np.sqrt(trust / (variance * of_one_label))
+        return 1 / min(variance, cautious), float(scale)
 
     def _trust(self) -> float:
         seen = self.drawn if self.drawn.any() else ~self.rest
