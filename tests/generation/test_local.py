@@ -1,15 +1,17 @@
+import json
+
 import numpy as np
 import pytest
 import torch
 from huggingface_hub import errors as hub_errors
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MixtralConfig
 
 from hallu import HalluError, Workspace, progress
-from hallu.generation import capacity
+from hallu.generation import capacity, kv_cache, local
 from hallu.generation.local import LocalModel, sample_tokens
 from hallu.generation.plan import Plan, Request, Sampling, Writer
 from hallu.generation.presets import as_questions, preset_plan
-from hallu.models import loading
+from hallu.models import causal, loading
 from tests.tiny_models import save_writer
 
 pytestmark = pytest.mark.usefixtures("empty")
@@ -46,6 +48,122 @@ def test_a_response_depends_on_its_seed_and_not_on_its_batch(writer):
     assert together == [model.complete([request])[0] for request in requests]
     assert len({completion.text for completion in together}) > 20
     assert {completion.finish for completion in together} == {"stop", "length"}
+
+
+def test_token_probabilities_are_the_models_own_whatever_the_sampling(writer, stored_logprobs):
+    sampling = {"max_new_tokens": 20, "temperature": 0.5, "top_k": 3, "samples": 4}
+    rows = Workspace().generate("own", model=writer, questions=PROMPTS, **sampling).responses()
+    model = AutoModelForCausalLM.from_pretrained(writer)
+    tokenizer, kept = AutoTokenizer.from_pretrained(writer), stored_logprobs("own")
+    assert set(kept) == set(rows.index[rows["response"] != ""])
+    compared = 0
+    for index, found in kept.items():
+        question, text = rows.loc[index, ["question", "response"]]
+        assert [text[start:end].strip() for start, end in found.offsets] == text.split()
+        ids = tokenizer(f"{question} {text}", return_tensors="pt").input_ids
+        plain = model(ids).logits[0, :-1].log_softmax(1).gather(1, ids[0, 1:, None])[:, 0]
+        # A sampled [PAD] or [UNK] is not printed, so its response reads differently.
+        compared += np.allclose(found.logprobs, plain[-len(text.split()) :].tolist(), atol=1e-4)
+    assert compared >= 8
+
+
+def scripted(model, monkeypatch, words):
+    """Make a model write `words`, whatever it is asked."""
+    script = iter([*model._tokenizer.convert_tokens_to_ids(words.split()), 1])
+    monkeypatch.setattr(local, "sample_tokens", lambda *_: torch.tensor([next(script)]))
+    return model.complete([Request("waa", 0)])[0]
+
+
+@pytest.mark.parametrize(
+    ("template", "words", "thoughts", "answer"),
+    [
+        (None, "<think> wab </think> wac wad", "wab", "wac wad"),
+        ("{{ messages[0]['content'] }} <think>", "wab </think> wac wad", "wab", "wac wad"),
+        ("{{ messages[0]['content'] }} <think>", "wab wac", "wab wac", ""),
+    ],
+)
+def test_reasoning_is_kept_apart_even_in_special_tokens(
+    tmp_path, monkeypatch, template, words, thoughts, answer
+):
+    folder = save_writer(tmp_path, chat_template=template)
+    rename_tokens(tmp_path, {"whg": "<think>", "whh": "</think>"})
+    found = scripted(LocalModel(folder, Sampling(), "none", bool(template)), monkeypatch, words)
+    assert (found.reasoning, found.text) == (thoughts, answer)
+    assert (found.logprobs and found.logprobs.lengths) == ((3, 4) if answer else None)
+
+
+def rename_tokens(folder, names):
+    """Turn words of a saved tokenizer into special tokens."""
+    file = folder / "tokenizer.json"
+    saved = json.loads(file.read_text())
+    vocabulary = saved["model"]["vocab"]
+    for word, name in names.items():
+        vocabulary[name] = vocabulary.pop(word)
+        saved["added_tokens"].append(
+            saved["added_tokens"][0] | {"id": vocabulary[name], "content": name}
+        )
+    file.write_text(json.dumps(saved))
+
+
+@pytest.mark.parametrize(
+    ("name", "turn_end", "chosen", "used"),
+    [
+        ("qwen", "<|im_end|>", None, False),
+        ("qwen", "<|im_end|>", True, True),
+        ("gemma-it", "<|im_end|>", None, True),
+        ("tuned", "[END]", None, True),
+        ("tuned", "[END]", False, False),
+    ],
+)
+def test_a_base_model_gets_the_bare_question_though_it_ships_a_template(
+    tmp_path, name, turn_end, chosen, used
+):
+    template = "{% for m in messages %}wbb {{ m['content'] }} " + turn_end + "{% endfor %}"
+    folder = save_writer(tmp_path / name, chat_template=template)
+    rename_tokens(tmp_path / name, {"whh": "<|im_end|>"})
+    options = {"questions": ["waa"], "samples": 1, "max_new_tokens": 12, "temperature": 0}
+    [row] = (
+        Workspace()
+        .generate("s", model=folder, chat_template=chosen, **options)
+        .responses()
+        .itertuples()
+    )
+    bare = LocalModel(folder, Sampling(max_new_tokens=12, temperature=0), chat_template=False)
+    assert row.chat_template == used
+    assert (row.response == bare.complete([Request("waa", 0)])[0].text) != used
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_logits_that_are_not_numbers_are_a_clear_error(writer, temperature):
+    model = LocalModel(writer, Sampling(max_new_tokens=4, temperature=temperature))
+    model._model.model.norm.weight.data[0] = torch.nan
+    with pytest.raises(HalluError, match="not numbers"):
+        model.complete([Request("waa", 0)])
+
+
+def test_the_stock_cache_takes_over_if_transformers_changes(writer, monkeypatch, warned):
+    model = LocalModel(writer, Sampling(max_new_tokens=40))
+    requests = [Request(prompt, seed) for prompt in PROMPTS for seed in range(4)]
+    expected = model.complete(requests)
+    assert not warned
+    monkeypatch.setattr(kv_cache._RoomyLayer, "lazy_initialization", None)
+    assert model.complete(requests) == expected
+    assert "stock key-value cache" in warned[0]
+
+
+def test_a_quantised_checkpoint_keeps_its_own_quantisation(writer, tmp_path):
+    causal.load_causal(writer, "nf4").model.save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(writer).save_pretrained(tmp_path)
+    assert causal.load_causal(str(tmp_path), "nf4").weights == "bitsandbytes"
+    awq = LlamaConfig(quantization_config={"quant_method": "awq", "bits": 4})
+    assert causal.weight_format(awq, "auto", "cuda") == "awq"
+
+
+def test_a_gpu_that_only_emulates_bfloat16_gets_float16(monkeypatch):
+    monkeypatch.setattr(
+        torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation
+    )
+    assert causal.weight_dtype("cuda") == torch.float16
 
 
 def test_tokens_are_drawn_from_the_top_k_then_the_top_p():
@@ -117,6 +235,23 @@ def test_the_memory_estimate_counts_the_weights(writer):
     footprint = capacity.footprint(writer, plan)
     assert footprint.parameters == AutoModelForCausalLM.from_pretrained(writer).num_parameters()
     assert footprint.fits
+
+
+@pytest.mark.parametrize(
+    ("config", "gigabytes", "batch", "fits"),
+    [(LlamaConfig(), (11, 12.5), 40, True), (MixtralConfig(), (90, 95), 1, False)],
+    ids=["Llama 2 7B", "Mixtral 8x7B"],
+)
+def test_a_model_is_sized_as_a_16_gb_gpu_would_run_it(
+    tmp_path, monkeypatch, config, gigabytes, batch, fits
+):
+    config.save_pretrained(tmp_path)
+    monkeypatch.setattr(loading, "best_device", lambda: "cuda")
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
+    monkeypatch.setattr(capacity, "free_bytes", lambda device: 16e9)
+    found = capacity.footprint(str(tmp_path), preset_plan("paper"))
+    assert (found.weights, found.batch_size, found.fits) == ("nf4", batch, fits)
+    assert gigabytes[0] < found.needed_bytes / 1e9 < gigabytes[1]
 
 
 @pytest.mark.parametrize(
