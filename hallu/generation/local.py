@@ -9,9 +9,8 @@ import numpy as np
 import torch
 from tokenizers.decoders import DecodeStream
 
-from hallu import logprobs, progress
+from hallu import logprobs, progress, reasoning
 from hallu.errors import HalluError
-from hallu.generation import reasoning
 from hallu.generation.plan import Completion, Quantization, Request, Sampling
 from hallu.models import loading
 from hallu.models.causal import load_causal

@@ -4,8 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from hallu import logprobs
-from hallu.generation import reasoning
+from hallu import logprobs, reasoning
 from hallu.generation.plan import Completion, Writer
 
 KEY_VARIABLE = "OPENAI_API_KEY"

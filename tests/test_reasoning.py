@@ -1,6 +1,6 @@
 import pytest
 
-from hallu.generation.reasoning import split
+from hallu.reasoning import split
 
 
 @pytest.mark.parametrize(
