@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from hallu.corpus.datasets import DATASETS
+from hallu.phrases import counted
 from hallu.store.studies import StudyRecord
 from hallu.studies import upkeep
 from hallu.studies.intake import ingest, transfer
@@ -85,8 +86,9 @@ with st.container():
 if status:
     counts = status.counts
     scaffold.lead(
-        f"{plain(status.study.name)} has {counts.responses:,} responses: {counts.hallucinated:,} "
-        f"hallucinated, {counts.genuine:,} genuine and {counts.unlabelled:,} unlabelled."
+        f"{plain(status.study.name)} has {counted(counts.responses, 'response')}: "
+        f"{counts.hallucinated:,} hallucinated, {counts.genuine:,} genuine and "
+        f"{counts.unlabelled:,} unlabelled."
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         navigation.link("Overview", "Its next step")

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
@@ -13,9 +13,11 @@ from hallu.cli.options import (
     database,
     record,
     settings_from,
+    with_layout,
     with_settings,
 )
 from hallu.cli.output import print_rows, say
+from hallu.corpus.layout import Layout
 from hallu.errors import HalluError
 
 commands = typer.Typer()
@@ -23,62 +25,29 @@ commands = typer.Typer()
 NewName = Annotated[str, typer.Argument(metavar="NEW_NAME")]
 
 
-def _column(holds: str) -> Any:
-    return typer.Option(metavar="HEADER", help=f"The column with {holds}.")
-
-
 @commands.command("import")
 @with_settings
+@with_layout(labels=True)
 def import_(
     name: StudyName,
     file: Annotated[Path, typer.Argument(help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx.")],
     changes: dict[str, Any],
-    response_column: Annotated[str | None, _column("the responses")] = None,
-    question_column: Annotated[str | None, _column("the questions")] = None,
-    label_column: Annotated[str | None, _column("the labels")] = None,
-    model_column: Annotated[str | None, _column("who wrote each response")] = None,
-    reference_column: Annotated[str | None, _column("a known right answer")] = None,
-    context_column: Annotated[str | None, _column("the source text")] = None,
-    split_column: Annotated[str | None, _column("train or test")] = None,
-    genuine_column: Annotated[str | None, _column("right answers, in rows of two")] = None,
-    hallucinated_column: Annotated[str | None, _column("wrong answers, in rows of two")] = None,
-    label_means: Annotated[
-        Literal["hallucinated", "genuine"] | None,
-        typer.Option(help="What 1, true and yes mean, where the header does not say."),
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    layout: Layout,
     new_samples: Annotated[
         bool,
         typer.Option("--new-samples", help="Also add rows that read the same as stored ones."),
     ] = False,
     output_format: FormatOption = "table",
 ) -> None:
-    """Add a table of responses, or an exported study: all of it or nothing.
+    """Add a table of responses, a log or an exported study: all of it or nothing.
 
-    Columns are found by their headers. A flag corrects one, and "" as HEADER leaves it out.
+    Logs of OpenAI, Langfuse, OpenInference, Phoenix, DeepEval, promptfoo and Ragas need no flags.
+    A table's columns are found by their headers. A flag corrects one, and "" leaves it out.
     """
     from hallu.studies.intake.ingest import import_file
 
-    flags = {
-        "response": response_column,
-        "question": question_column,
-        "label": label_column,
-        "model": model_column,
-        "reference": reference_column,
-        "context": context_column,
-        "split": split_column,
-        "genuine_response": genuine_column,
-        "hallucinated_response": hallucinated_column,
-    }
     summary = import_file(
-        database(),
-        name,
-        file,
-        columns={role: header for role, header in flags.items() if header is not None},
-        label_means=label_means,
-        settings=settings_from(changes),
-        sheet=sheet,
-        new_samples=new_samples,
+        database(), name, file, layout, settings=settings_from(changes), new_samples=new_samples
     )
     if output_format == "table":
         print(summary)

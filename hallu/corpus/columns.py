@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 
 from hallu.errors import HalluError
 
@@ -58,10 +59,15 @@ _NAMES = {
         "hallucinated wrong incorrect",
     ),
 }
+_IDS = (
+    *("id", "inputresponseid", "responseid", "customid", "uuid", "messageid", "answerid"),
+    *("requestid", "traceid", "rowid", "recordid", "sampleid", "exampleid", "caseid"),
+)
 _TIERS = {role: [frozenset(tier.split()) for tier in tiers] for role, tiers in _NAMES.items()}
 _KNOWN = frozenset(name for tiers in _TIERS.values() for tier in tiers for name in tier)
 
 
+@lru_cache(maxsize=4096)
 def plain(header: str) -> str:
     """The same for "Is correct?", "is_correct" and "CORRECT", and for a repeated header."""
     letters = re.sub(r" \(\d+\)$|[\W_]", "", header.casefold())
@@ -73,15 +79,25 @@ def is_known(header: str) -> bool:
     return len(header) < 50 and plain(header) in _KNOWN
 
 
+def is_main(header: str) -> bool:
+    """Whether it names responses or questions, one of which every table has."""
+    return any(candidates([header], role) for role in ("response", "question", *PAIR))
+
+
 def candidates(headers: Collection[str], role: str) -> list[str]:
     """The headers that fit the role best."""
     fitting = ([h for h in headers if plain(h) in tier] for tier in _TIERS[role])
     return next(filter(None, fitting), [])
 
 
-def propose(headers: Collection[str]) -> dict[str, str]:
+def id_headers(headers: Collection[str]) -> list[str]:
+    """Those that name a single response, the surest first."""
+    return [header for name in _IDS for header in headers if plain(header) == name]
+
+
+def propose(headers: Collection[str], chosen: dict[str, str]) -> dict[str, str]:
     """Role to header, for each role that exactly one header fits best."""
-    return {role: fit[0] for role, fit in _fits(headers, {}).items() if len(fit) == 1}
+    return {role: fit[0] for role, fit in _fits(headers, chosen).items() if len(fit) == 1}
 
 
 def resolve(
@@ -94,15 +110,15 @@ def resolve(
         if len(fit) > 1:
             raise HalluError(
                 f"{name} has several columns that could be the {role}: {_listed(fit)}. "
-                f"Choose one with {_flag(role)}."
+                f"Choose one ({flag(role)})."
             )
     mapping = {role: fit[0] for role, fit in fits.items() if fit}
     wrong = [h for h in headers if plain(h) in _TIERS[PAIR[1]][0] and h not in mapping.values()]
     if wrong and not found.keys() & {"response", PAIR[1]}:
         raise HalluError(
             f"{name} has hallucinated answers in {wrong[0]!r}, and it is unclear which column has "
-            f"the right ones. Choose it with {_flag(PAIR[0])}, or choose one column of responses "
-            f"with {_flag('response')}."
+            f"the right ones. Choose it ({flag(PAIR[0])}), or choose one column of responses "
+            f"({flag('response')})."
         )
     _require_one_layout(name, headers, mapping)
     return mapping
@@ -142,12 +158,12 @@ def _require_one_layout(name: str, headers: Collection[str], mapping: dict[str, 
     if not pair and "response" not in mapping:
         raise HalluError(
             f"{name} has no column of responses. Its headers are: {_listed(headers)}. "
-            f"Head one 'response', or choose it with {_flag('response')}."
+            f"Head one 'response', or choose it ({flag('response')})."
         )
     if pair and (len(pair) == 1 or "response" in mapping or "label" in mapping):
         raise HalluError(
             f"For {name}, choose either one column of responses, with labels if there are any, "
-            f"or both {_flag(PAIR[0])} and {_flag(PAIR[1])}."
+            f"or one of right answers ({flag(PAIR[0])}) and one of wrong ones ({flag(PAIR[1])})."
         )
     roles: dict[str, str] = {}
     for role, header in mapping.items():
@@ -158,7 +174,7 @@ def _require_one_layout(name: str, headers: Collection[str], mapping: dict[str, 
             )
 
 
-def _flag(role: str) -> str:
+def flag(role: str) -> str:
     return f"--{role.removesuffix('_response')}-column"
 
 

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.request import urlopen
 
 from hallu import progress
-from hallu.corpus import reading
+from hallu.corpus.inputs import InputFile
 from hallu.errors import HalluError
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _read(name: str, folder: Path, file: str) -> bytes:
             f"There is no {file} in {folder}. Get it from {dataset.directory}/ in "
             f"github.com/{dataset.repository}, or leave out --from to download it."
         )
-    data = reading.read_bytes(path)
+    data = InputFile.at(path).start(MAX_DOWNLOAD_BYTES)
     if _digest(data) != dataset.files[file]:
         progress.warn(f"{path} differs from the pinned version, so results may differ too.")
     return data

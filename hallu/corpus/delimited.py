@@ -2,54 +2,49 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from hallu.corpus import limits, sheets
+from hallu.corpus.inputs import InputFile
+from hallu.corpus.layout import Layout
 from hallu.corpus.sheets import Row
-from hallu.corpus.table import Table
+from hallu.corpus.table import Record
 from hallu.errors import HalluError
 
 SEPARATORS = ",\t;|"
 # For a file of one column, where a comma is only a comma. No decoded text holds this character.
 _NO_SEPARATOR = "\udfff"
-_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_EXCEL_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+_EXCEL_DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
 
 class _QuotingError(HalluError):
     pass
 
 
-def read(name: str, text: str, expected: Collection[str] = ()) -> Table:
-    # Cells are held to their limits later, when the column can be named.
-    csv.field_size_limit(limits.MAX_FILE_BYTES)
-    # Where rows end in CRLF or CR, the breaks inside cells were converted along with them.
-    if (first_break := re.search(r"\r\n?|\n", text)) and first_break[0] != "\n":
-        text = text.replace(first_break[0], "\n")
-    separators = SEPARATORS
-    if declared := _EXCEL_DECLARATION.match(text):
-        separators, text = declared[1], text[declared.end() :]
-    dialect = _dialect(text, separators, expected)
-    try:
-        return sheets.to_table(name, _rows(name, text, **dialect, strict=True), expected)
-    except _QuotingError:
-        if not _is_unquoted(text, dialect["delimiter"]):
-            raise
-    return sheets.to_table(name, _rows(name, text, **dialect, quoting=csv.QUOTE_NONE), expected)
+def records(file: InputFile, layout: Layout) -> Iterator[Record]:
+    # Cells are held to their own limits later, when the column can be named.
+    csv.field_size_limit(limits.MAX_ROW_BYTES)
+    dialect = _dialect(file, layout)
+    unquoted = _is_unquoted(file, dialect)
+    quoting: dict[str, Any] = {"quoting": csv.QUOTE_NONE} if unquoted else {"strict": True}
+    return sheets.records(file.name, _rows(file, **dialect, **quoting), layout)
 
 
-def _dialect(text: str, separators: str, expected: Collection[str]) -> dict[str, Any]:
+def _dialect(file: InputFile, layout: Layout) -> dict[str, Any]:
+    declared = _EXCEL_DECLARATION.fullmatch(next(_lines(file), ""))
     best: tuple[int, bool, int, int] = (-1, False, 0, 0)
     dialect: dict[str, Any] = {"delimiter": _NO_SEPARATOR}
-    for separator in separators:
+    for separator in declared[1] if declared else SEPARATORS:
         top: list[Row] = []
         with suppress(_QuotingError):
-            top = sheets.top_rows(_rows("", text, delimiter=separator))
+            top = sheets.top_rows(_rows(file, delimiter=separator), layout)
         if not top:
             continue
-        place, known = sheets.find_header(top, expected)
+        place, known = sheets.find_header(top, layout)
         header = top[place][1]
         regular = sum(len(cells) == len(header) for _, cells in top[place:])
         if (merit := (known, len(header) > 1, regular, len(header))) > best:
@@ -62,36 +57,57 @@ def _dialect(text: str, separators: str, expected: Collection[str]) -> dict[str,
     return dialect
 
 
-def _rows(name: str, text: str, **dialect: Any) -> Iterator[Row]:
-    lines = (line[0] for line in _LINE.finditer(text))
+def _lines(file: InputFile) -> Iterator[str]:
+    with file.text() as text:
+        ending = None
+        for number, line in enumerate(iter(lambda: text.readline(limits.MAX_ROW_BYTES + 1), ""), 1):
+            limits.require_row_size(file.name, number, len(line))
+            # Where rows end in CRLF or CR, the breaks inside cells were converted along with them.
+            ending = ending or line[len(line.rstrip("\r\n")) :] or "\n"
+            yield line if ending == "\n" else line.replace(ending, "\n")
+
+
+def _rows(file: InputFile, **dialect: Any) -> Iterator[Row]:
+    lines = _lines(file)
+    if not _EXCEL_DECLARATION.fullmatch(first := next(lines, "")):
+        lines = chain([first], lines)
+    of_this_row: list[str] = []
+
+    def remembered(line: str) -> str:
+        of_this_row.append(line)
+        return line
+
     number = 0
     try:
-        for number, cells in enumerate(csv.reader(lines, **dialect), 1):
+        for number, cells in enumerate(csv.reader(map(remembered, lines), **dialect), 1):
+            of_this_row.clear()
             yield number, cells
     except csv.Error as error:
+        column = _broken_column("".join(of_this_row), dialect["delimiter"])
         raise _QuotingError(
-            f"{name}, row {number + 1}, column {_broken_column(text, number, dialect)}: the double "
-            "quote that opens the cell does not close at its end. Close it, and write quotes "
-            'inside a quoted cell twice ("").'
+            f"{file.name}, row {number + 1}, column {column}: the double quote that opens the "
+            "cell does not close at its end. Close it, and write quotes inside a quoted cell "
+            'twice ("").'
         ) from error
 
 
-def _broken_column(text: str, rows_before: int, dialect: dict[str, Any]) -> int:
-    separator = re.escape(dialect["delimiter"])
-    cell = rf'(?: *"(?:[^"]++|"")*+"|(?!")[^{separator}\r\n]*+)'
-    row = re.compile(rf"(?:{cell}{separator})*+{cell}(?:\r\n?|\n)")
-    leading_cell = re.compile(cell + separator)
+def _broken_column(row: str, delimiter: str) -> int:
+    separator = re.escape(delimiter)
+    whole_cell = re.compile(rf'(?: *"(?:[^"]++|"")*+"|(?!")[^{separator}\r\n]*+){separator}')
     position, column = 0, 1
-    for _ in range(rows_before):
-        position = match.end() if (match := row.match(text, position)) else position
-    while match := leading_cell.match(text, position):
+    while match := whole_cell.match(row, position):
         position, column = match.end(), column + 1
     return column
 
 
-def _is_unquoted(text: str, separator: str) -> bool:
-    """Whether each line is a whole row, as in lists and TSV files written without any quoting."""
-    lines = [line for line in text.split("\n") if line.strip()]
-    if separator == _NO_SEPARATOR:
+def _is_unquoted(file: InputFile, dialect: dict[str, Any]) -> bool:
+    """Whether quotes are only text, as in lists and TSV files with a whole row on each line."""
+    if dialect["delimiter"] not in ("\t", _NO_SEPARATOR):
+        return False
+    with suppress(_QuotingError):
+        deque(_rows(file, **dialect, strict=True), maxlen=0)
+        return False
+    lines = filter(str.strip, _lines(file))
+    if dialect["delimiter"] == _NO_SEPARATOR:
         return all(line.count('"') % 2 == 0 for line in lines)
-    return separator == "\t" and len({line.count("\t") for line in lines}) == 1
+    return len({line.count("\t") for line in lines}) == 1

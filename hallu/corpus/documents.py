@@ -1,71 +1,146 @@
-"""JSON and JSON Lines, in the shapes that scripts and pandas write."""
+"""JSON and JSON Lines, in the shapes that scripts, pandas and evaluation tools write."""
 
-import json
-import re
-from collections.abc import Iterator
-from decimal import Decimal
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+from hallu import progress
 from hallu.corpus import columns
-from hallu.corpus.table import Table, from_records
+from hallu.corpus.inputs import InputFile
+from hallu.corpus.jsonstream import Cursor
+from hallu.corpus.table import Record
 from hallu.errors import HalluError
 
-_NOT_SPACE = re.compile(r"\S")
-# Decimal keeps 3.10 as it was typed.
-_DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
+# Where tools put their rows, in a file that has other lists too. One tuple's paths go together.
+_WRAPPERS = (
+    ("testCases", "conversationalTestCases"),
+    ("testRunData.testCases", "testRunData.conversationalTestCases"),
+    ("test_cases", "conversational_test_cases"),
+    ("results.results",),
+    ("results.outputs",),
+    ("observations",),
+    ("trace.observations",),
+    *((name,) for name in ("data", "results", "rows", "records", "items", "spans", "traces")),
+)
+_FIELDS_OF_A_LOGGED_CALL = frozenset(
+    {"messages", "conversations", "turns", "choices", "request", "output", "vars", "attributes"}
+)
+_OUTLINE_DEPTH = 2
 
 
-def read(name: str, text: str) -> Table:
-    values = _values(name, text)
-    first = list(islice(values, 2))
-    rows = enumerate(_rows_of(first[0][1]), 1) if len(first) == 1 else chain(first, values)
-    try:
-        return from_records(name, ((number, _record(name, number, row)) for number, row in rows))
-    except RecursionError as error:
-        raise HalluError(f"{name} is nested too deeply. Give each row as a flat object.") from error
+@dataclass(frozen=True)
+class _Objects:
+    """An array of objects that was left in the file, at `offset`."""
+
+    file: InputFile
+    offset: int
+
+    def __iter__(self) -> Iterator[Any]:
+        with Cursor.over(self.file, self.offset) as cursor:
+            for _ in cursor.entries():
+                yield cursor.value()
 
 
-def _values(name: str, text: str) -> Iterator[tuple[int, Any]]:
+def records(file: InputFile) -> Iterator[Record]:
+    with Cursor.over(file) as cursor:
+        if not cursor.peek():
+            return
+        outline = _outline(file, cursor, _OUTLINE_DEPTH)
+        wrapped = None if cursor.peek() else _rows_of(file.name, outline)
+    for number, row in _values(file) if wrapped is None else enumerate(wrapped, 1):
+        yield number, _record(file.name, number, row)
+
+
+def _values(file: InputFile) -> Iterator[tuple[int, Any]]:
     """Each top-level value, with the line that it starts on."""
-    line, previous, end = 1, 0, 0
-    while start := _NOT_SPACE.search(text, end):
-        line += text.count("\n", previous, start.start())
-        previous = start.start()
-        try:
-            value, end = _DECODER.raw_decode(text, previous)
-        except json.JSONDecodeError as error:
-            # A line that was cut short is only noticed on a later one.
-            begun = f" in the value that starts on line {line}" if line != error.lineno else ""
-            raise HalluError(
-                f"{name}, line {error.lineno}, column {error.colno}: not valid JSON{begun} "
-                f"({error.msg}). Correct it, or save the file again."
-            ) from error
-        except (RecursionError, ValueError, ArithmeticError) as error:
-            raise HalluError(
-                f"{name}, line {line}: the value is nested too deeply, or a number is too long. "
-                "Give each row as a flat object of texts."
-            ) from error
-        yield line, value
+    with Cursor.over(file) as cursor:
+        while cursor.peek():
+            yield cursor.line, cursor.value()
 
 
-def _rows_of(document: Any) -> list[Any]:
-    """The rows of a file that is one JSON value."""
+def _outline(file: InputFile, cursor: Cursor, depth: int) -> Any:
+    """The next value, without the contents of its arrays of objects."""
+    start = cursor.peek()
+    if start == "{" and depth:
+        return {cursor.key(): _outline(file, cursor, depth - 1) for _ in cursor.entries()}
+    if start != "[":
+        return cursor.value()
+    offset = cursor.offset
+    items = (cursor.value() for _ in cursor.entries())
+    plain = []
+    for item in items:
+        if isinstance(item, dict) and not plain:
+            for _ in items:
+                pass
+            return _Objects(file, offset)
+        plain.append(item)
+    return plain
+
+
+def _rows_of(name: str, document: Any) -> Iterable[Any] | None:
+    """The rows of a file that is one JSON value. None if that value is itself a row."""
+    if isinstance(document, _Objects):
+        return None if _is_chat(document) else document
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return document if isinstance(document, list) else None
     values = list(document.values())
     if _all(list, [document.get("columns"), document.get("data")]) and _all(list, document["data"]):
         return [dict(zip(map(str, document["columns"]), r, strict=False)) for r in document["data"]]
-    if _all(list, values) and len(set(map(len, values))) == 1 and not _all(dict, values[0]):
+    if _all(list, values) and len(set(map(len, values))) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if _all(dict, values):
-        if not any(map(columns.is_known, document)) and any(map(columns.is_known, values[0])):
-            return values
-        keys = dict.fromkeys(chain.from_iterable(values))
-        return [{header: cells.get(key) for header, cells in document.items()} for key in keys]
-    wrapped = [value for value in values if isinstance(value, list) and _all(dict, value)]
-    is_row = any(isinstance(document[key], str) for key in columns.candidates(document, "response"))
-    return wrapped[0] if len(wrapped) == 1 and not is_row else [document]
+    if _is_row(document):
+        return None
+    if (wrapped := _wrapped(name, document)) is not None:
+        return wrapped
+    return _keyed(document) if _all(dict, values) else None
+
+
+def _is_row(document: dict[str, Any]) -> bool:
+    if any(isinstance(document[key], str) for key in columns.candidates(document, "response")):
+        return True
+    # pandas writes every column as an object with the same keys.
+    shapes = {tuple(value) if isinstance(value, dict) else None for value in document.values()}
+    is_frame = len(shapes) == 1 and None not in shapes
+    return not is_frame and not _FIELDS_OF_A_LOGGED_CALL.isdisjoint(document)
+
+
+def _is_chat(items: _Objects) -> bool:
+    return all(isinstance(item, dict) and item.keys() >= {"role", "content"} for item in items)
+
+
+def _wrapped(name: str, document: dict[str, Any]) -> Iterable[Any] | None:
+    """The rows that an object wraps."""
+    lists = {key: value for key, value in document.items() if isinstance(value, _Objects)}
+    inner = {
+        f"{key}.{part}": value
+        for key, parts in document.items()
+        if isinstance(parts, dict)
+        for part, value in parts.items()
+        if isinstance(value, _Objects)
+    }
+    found = inner | lists
+    for paths in _WRAPPERS:
+        if taken := [path for path in paths if path in found]:
+            if others := [key for key in lists if key not in taken and len(paths) == 1]:
+                progress.note(f"Read the list {taken[0]!r} of {name}, and not {others[0]!r}.")
+            return chain.from_iterable(found[path] for path in taken)
+    return next(iter(lists.values())) if len(lists) == 1 else None
+
+
+def _keyed(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]] | None:
+    """Rows by id, or pandas' columns of values by index."""
+    whole = {
+        key: {part: list(v) if isinstance(v, _Objects) else v for part, v in parts.items()}
+        for key, parts in document.items()
+    }
+    first, *others = whole.values()
+    if not any(map(columns.is_known, whole)) and any(map(columns.is_known, first)):
+        return list(whole.values())
+    if any(other and first.keys().isdisjoint(other) for other in others):
+        return None
+    keys = dict.fromkeys(chain.from_iterable(whole.values()))
+    return [{header: cells.get(key) for header, cells in whole.items()} for key in keys]
 
 
 def _all(kind: type, values: list[Any]) -> bool:
@@ -75,6 +150,8 @@ def _all(kind: type, values: list[Any]) -> bool:
 def _record(name: str, number: int, row: Any) -> dict[str, Any]:
     if isinstance(row, str):
         return {"text": row}
+    if isinstance(row, list) and _all(dict, row) and "role" in row[0]:
+        return {"messages": row}
     if not isinstance(row, dict):
         raise HalluError(
             f'{name}, row {number}: this is not an object. Write each row as {{"response": "…"}}.'

@@ -1,14 +1,21 @@
 """Which rows of a file a study already has."""
 
+import json
+import re
 import unicodedata
-from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from hallu import progress
+from hallu.corpus import columns
+from hallu.phrases import counted
+
+_EVIDENCE = ("question", "model", "reference", "context")
+_ROW_NUMBER = re.compile(r"\d{1,6}|test_case_\d+")
 
 
 @dataclass(frozen=True)
@@ -33,17 +40,25 @@ def merge(stored: pd.DataFrame, incoming: pd.DataFrame) -> Merge:
     origins = values(stored["label_origin"])
     labels = {row: label for row, label in changed.items() if origins[row] != "dashboard"}
     if overruled := len(changed) - len(labels):
-        progress.warn(f"Kept {overruled:,} labels set in the dashboard, where the file has others.")
-    for name in ("question", "model", "reference", "context", "split"):
+        progress.warn(
+            f"Kept {counted(overruled, 'label')} set in the dashboard, where the file differs."
+        )
+    for name in (*_EVIDENCE, "split"):
         if incoming[name].isna().all():
             continue
         old, new = _digests(stored[name]), _digests(incoming[name])
         if count := sum(new[row] not in (None, old[match]) for row, match in pairs.items()):
             progress.warn(
-                f"{count:,} rows are already in the study with another {name}, which stays. "
-                "To use the file's, import it into a new study."
+                f"The study already has {counted(count, 'row')} with another {name} or none, "
+                "which stays. To use the file's, import it into a new study."
             )
-    return Merge(incoming.drop(index=list(pairs)), labels)
+    new = incoming.drop(index=list(pairs))
+    if again := _read_otherwise(stored.drop(index=list(pairs.values())), new):
+        progress.warn(
+            f"The study already has {counted(len(again), 'row')} of this file, read with another "
+            "choice of columns, which stays. To use this choice, import it into a new study."
+        )
+    return Merge(new.drop(index=again), labels)
 
 
 def values(column: pd.Series) -> list[Any]:
@@ -58,10 +73,12 @@ def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
         for name in ("response", "question", "model", "context")
         if stored[name].notna().any() and incoming[name].notna().any()
     ]
-    old, new = (
-        list(zip(*(_digests(frame[name]) for name in identity), strict=True))
-        for frame in (stored, incoming)
-    )
+    old, new = ([_digests(frame[name]) for name in identity] for frame in (stored, incoming))
+    # Two logged requests may get the same answer, and both count.
+    old_ids, new_ids = _ids(stored), _ids(incoming)
+    for header in old_ids.keys() & new_ids.keys():
+        old.append(old_ids[header])
+        new.append(new_ids[header])
     current, given = values(stored["label"]), values(incoming["label"])
     origins = values(stored["label_origin"])
     pairs: dict[int, int] = {}
@@ -69,14 +86,49 @@ def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
     for by_label in (True, False):
         taken = set(pairs.values())
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for row, key in enumerate(old):
+        for row, key in enumerate(zip(*old, strict=True)):
             if row not in taken and not (by_label and origins[row] == "dashboard"):
                 waiting[key, by_label and current[row]].append(row)
-        for row, key in enumerate(new):
+        for row, key in enumerate(zip(*new, strict=True)):
             eligible = row not in pairs and not (by_label and given[row] is None)
             if eligible and (matches := waiting.get((key, by_label and given[row]))):
                 pairs[row] = matches.popleft()
     return pairs
+
+
+def _ids(frame: pd.DataFrame) -> dict[str, list[int | None]]:
+    """The columns that name a request or its time. Row numbers change when a file is sorted."""
+    extras = [json.loads(extra) for extra in frame["extra"].fillna("{}")]
+    headers = dict.fromkeys(header for extra in extras for header in extra)
+    found = {
+        header: [extra.get(header) for extra in extras]
+        for header in [*columns.id_headers(headers)[:1], "timestamp"]
+    }
+    return {
+        header: [hash(text) for text in texts]
+        for header, texts in found.items()
+        if any(text and not _ROW_NUMBER.fullmatch(text) for text in texts)
+    }
+
+
+def _read_otherwise(stored: pd.DataFrame, incoming: pd.DataFrame) -> list[int]:
+    """Incoming rows that hold the same texts as a stored row, in other roles."""
+    if stored.empty or incoming.empty:
+        return []
+    waiting = Counter(_contents(stored))
+    again = []
+    for row, content in zip(incoming.index, _contents(incoming), strict=True):
+        if waiting[content]:
+            waiting[content] -= 1
+            again.append(row)
+    return again
+
+
+def _contents(frame: pd.DataFrame) -> Iterator[int]:
+    texts = (values(frame[name]) for name in ("extra", "response", *_EVIDENCE))
+    for extra, *cells in zip(*texts, strict=True):
+        cells.extend(json.loads(extra or "{}").values())
+        yield hash(tuple(sorted(str(cell).strip() for cell in cells if cell)))
 
 
 def _digests(column: pd.Series) -> list[int | None]:

@@ -1,107 +1,106 @@
-"""From a file of any supported format to a Table. The content decides the format, then the name."""
+"""From a file of any supported format to rows. The content decides the format, then the name."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from io import BytesIO
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import charset_normalizer
-
-from hallu import progress
-from hallu.corpus import delimited, documents, limits, workbooks
-from hallu.corpus.table import Table, from_records
+from hallu.corpus import delimited, documents, workbooks
+from hallu.corpus.inputs import InputFile
+from hallu.corpus.layout import AUTOMATIC, Layout
+from hallu.corpus.table import Record, Table, collect
 from hallu.errors import HalluError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SUFFIXES = ("csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet", "xlsx")
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+Given: TypeAlias = "str | Path | InputFile | pd.DataFrame | Sequence[Mapping[str, Any]]"
+
+SUFFIXES = ("csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet", "xlsx", "gz")
+_PARQUET_START = b"PAR1"
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*\{)')
 
 
-def read_table(path: Path, expected: Collection[str] = (), sheet: str | None = None) -> Table:
-    """`expected` are headers that the user has named, which helps to find the header row."""
-    return parse_table(path.name, read_bytes(path), expected, sheet)
+@dataclass(frozen=True)
+class Source:
+    """Each call of `records` reads the rows anew. `log` is the kind of log that they are from."""
+
+    name: str
+    records: Callable[[], Iterator[Record]]
+    log: str | None = None
 
 
-def parse_table(
-    name: str, data: bytes, expected: Collection[str] = (), sheet: str | None = None
-) -> Table:
-    limits.require_size(name, len(data))
-    if data.startswith(b"PAR1"):
-        return _parquet(name, data)
-    if data.startswith(_WORKBOOK_STARTS):
-        return workbooks.read(name, data, expected, sheet)
-    text = decode(name, data)
-    if is_json(name, text):
-        return documents.read(name, text)
-    return delimited.read(name, text, expected)
+def read_table(given: Given, layout: Layout = AUTOMATIC, *, logs: bool = True) -> Table:
+    """All the rows. With `logs`, a log gives a row for each of its answers."""
+    if isinstance(given, str | Path):
+        given = InputFile.at(Path(given))
+    if isinstance(given, InputFile):
+        given.require_within_limit()
+        if given.start(4) == _PARQUET_START:
+            from hallu.corpus import parquet
+
+            parquet.require_within_limit(given)
+    source = open_source(given, layout, logs=logs)
+    return collect(source.name, source.records(), source.log)
 
 
-def from_frame(frame: pd.DataFrame) -> Table:
+def open_source(given: Given, layout: Layout = AUTOMATIC, *, logs: bool = True) -> Source:
+    """As `read_table`, but nothing is read until it is asked for."""
+    if isinstance(given, str | Path):
+        given = InputFile.at(Path(given))
+    if isinstance(given, InputFile):
+        source = Source(given.name, _reader(given, layout))
+    elif isinstance(given, Sequence):
+        source = Source("The list", partial(enumerate, given))
+    else:
+        source = Source("The data frame", partial(_frame_records, given))
+    return source
+
+
+def has_header_row(file: InputFile) -> bool:
+    return file.start(4) != _PARQUET_START and not is_json(file)
+
+
+def is_binary(file: InputFile) -> bool:
+    return file.start(4).startswith((_PARQUET_START, *workbooks.STARTS))
+
+
+def is_json(file: InputFile) -> bool:
+    if is_binary(file):
+        return False
+    with file.text() as text:
+        named = file.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
+        return named or bool(_JSON_START.match(text.read(4096)))
+
+
+def _reader(file: InputFile, layout: Layout) -> Callable[[], Iterator[Record]]:
+    if file.start(4).startswith(workbooks.STARTS):
+        return partial(workbooks.records, file, layout)
+    if layout.sheet:
+        raise HalluError(f"{file.name} is not a workbook, so it has no sheet to choose.")
+    if has_header_row(file):
+        return partial(delimited.records, file, layout)
+    if layout.header_row is not None:
+        raise HalluError(
+            f"{file.name} names its columns itself, so it has no header row to choose."
+        )
+    if is_json(file):
+        return partial(documents.records, file)
+    from hallu.corpus import parquet
+
+    return partial(parquet.records, file)
+
+
+def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:
     """Rows are numbered from 0, as `iloc` counts them."""
-    name = "The data frame"
     if frame.columns.has_duplicates:
-        raise HalluError(f"{name} has two columns of one name. Rename or drop one.")
+        raise HalluError("The data frame has two columns of one name. Rename or drop one.")
     cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-    return from_records(name, enumerate(dict(zip(frame, row, strict=True)) for row in cells))  # type: ignore[arg-type]
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        limits.require_size(path.name, path.stat().st_size)
-        with path.open("rb") as file:
-            # A pipe has no size to ask for.
-            return file.read() if path.is_file() else file.read(limits.MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise HalluError(
-            f"Cannot read {path}: {error.strerror}. Check the path and its permissions."
-        ) from error
-
-
-def decode(name: str, data: bytes) -> str:
-    # Models write gibberish, so how odd a text looks must neither rule out nor rank an encoding.
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=1000, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in str(match)[:10]:
-        raise HalluError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor Parquet or xlsx. "
-            "Save it as CSV in UTF-8."
-        )
-    if match.encoding == "cp1252":
-        progress.warn(f"{name} was read as Windows-1252. If letters look wrong, save it as UTF-8.")
-    return str(match)
-
-
-def is_json(name: str, text: str) -> bool:
-    return name.lower().endswith((".json", ".jsonl", ".ndjson")) or bool(_JSON_START.match(text))
-
-
-def is_binary(data: bytes) -> bool:
-    return data.startswith((b"PAR1", *_WORKBOOK_STARTS))
-
-
-def _parquet(name: str, data: bytes) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(BytesIO(data))
-        about = file.metadata
-        limits.require_shape(name, about.num_rows, about.num_columns)
-        groups = map(about.row_group, range(about.num_row_groups))
-        limits.require_size(f"{name}, unpacked,", sum(group.total_byte_size for group in groups))
-        wanted = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
-        rows = (
-            row for batch in file.iter_batches(4096, columns=wanted) for row in batch.to_pylist()
-        )
-        return from_records(name, enumerate(rows, 1))
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise HalluError(f"{name} is damaged Parquet ({error}). Write it again.") from error
+    headers = list(frame.columns)
+    for number, row in enumerate(cells):
+        values = (value.tolist() if hasattr(value, "tolist") else value for value in row)
+        yield number, dict(zip(headers, values, strict=True))

@@ -2,6 +2,10 @@
 
 import re
 import unicodedata
+from typing import Any
+
+from hallu.corpus.literals import parsed
+from hallu.corpus.table import as_text
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _NEGATIONS = frozenset({"not", "never", "t", "minus"})  # "isn't" splits into "isn" and "t"
@@ -19,13 +23,40 @@ _NUMBERS = {word: i for i, word in enumerate(_ORDINALS.split(), 1)} | _UNIT_VALU
 _COMPOUND_NUMBER = re.compile(
     rf"\b({'|'.join(_TENS_VALUES)})[- ]({'|'.join(_UNITS.split()[1:10])})\b"
 )
+_WITH_A_SLASH_INSIDE = (
+    r"\b(?:[a-z]+://|www\.)[^\s;]+",  # https://example.org/a
+    r"(?<![^\s;])[~.]{0,2}/[\w.-]+(?:/[\w.-]*)+",  # /usr/bin
+    r"(?<![\w.])[\w-]+\.(?:com|org|net|io|gov|edu)/[^\s;]+",  # example.org/a
+    r"\b(?:application|text|image|audio|video)/(?:json|html|xml|plain|csv|pdf|png|jpeg|mp4)\b",
+    r"\b\d{4}/\d\d?/\d\d?\b(?!/\d\d?\b)",  # 2020/05/12
+    r"\b\d\d?/\d\d?(?:/\d{2,4})?\b(?!/)",  # 12/05/2020, 1/2, 24/7
+    r"\b(?:0\d/\d{4}|\d{4}/\d\d|1/10{2,})\b(?![/.,]\d| [A-Z])",  # 05/2020, 1979/80, 1/1000
+    r"\b\d{2,3}/\d{2,3}(?= ?mm ?Hg)|\b\d+(?:\.\d+){3}/\d\d?\b",  # 120/80 mmHg, 10.0.0.0/8
+    r"(?<![A-Za-z]{5})(?<=[\w²³$€£])"
+    r"/(?:(?:s|sec|h|hr|min|k?g|[md]?[lL]|mol|[ck]?m)[²³23]?)\b(?![.'’-]\w)",  # km/h
+    r"(?<=[a-zB$€£])/(?:second|minute|hour|day|week|month|year)\b|"  # mg/day
+    r"[$€£][\d.,]+/[a-z]+\b",  # $5/month
+    r"\b(?:and/or|w/o|c/o|n/a)\b",
+    # Two short abbreviations: TCP/IP, I/O, HTTP/2. Two that start alike are spellings: USA/US.
+    r"(?<![\w-])(?<![A-Z]/)(?![A-E]/[A-E]\b(?! \w))(?=([A-Z][A-Z]?+))[A-Z]{1,4}"
+    r"/(?!\1)(?:[A-Z]{1,4}|\d(?:\.\d)?)\b(?![.']\w|/[A-Z]+\b)",
+)
+_ALTERNATIVE = re.compile(rf"(?:{'|'.join(_WITH_A_SLASH_INSIDE)}|[^/;])+")
+
+
+def as_reference(cell: Any) -> str:
+    """A list, or its spelling, is one of right answers. A text such as "[1, 2]" is one answer."""
+    items = parsed(cell)
+    if isinstance(items, list | tuple) and (
+        not isinstance(cell, str) or all(isinstance(item, str) for item in items)
+    ):
+        return "; ".join(filter(None, (as_text(item).strip() for item in items)))
+    return as_text(cell).strip()
 
 
 def alternatives(reference: str) -> list[str]:
-    """Split at `;` and `/`, but not inside a date or a fraction such as 1/2."""
-    date_or_fraction = r"\b\d{1,2}/\d{1,2}(?:/\d{2,4})?\b(?!/)"
-    parts = re.findall(rf"(?:{date_or_fraction}|[^/;])+", reference)
-    return [part.strip() for part in parts if part.strip()]
+    """Split at `;` and `/`, but not at a slash that is part of one thing, such as TCP/IP."""
+    return [part for match in _ALTERNATIVE.finditer(reference) if (part := match[0].strip())]
 
 
 def plain_words(text: str) -> list[str]:

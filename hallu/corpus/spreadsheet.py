@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
+
+from hallu.corpus.table import Spelt, as_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,13 +19,20 @@ _FORMULA = re.compile(r"'*(?![-+]\d+(?:\.\d+)?(?:[eE][-+]?\d+)?\Z)(?:\s*[-+=@＝
 _ROW_END = "\r\n\udfff"
 
 
-def to_csv(frame: pd.DataFrame) -> str:
-    """The frame without its index. Importing the result gives back the original text."""
+def to_csv(frame: pd.DataFrame, *, header: bool = True, as_python: Collection[str] = ()) -> str:
+    """The frame without its index. Importing the result gives back the original text.
+
+    Lists and objects are written as JSON, except in the columns named `as_python`.
+    """
+    import pandas as pd
+
     safe = frame.rename(columns=guarded)
-    for position, dtype in enumerate(frame.dtypes):
+    for position, (name, dtype) in enumerate(frame.dtypes.items()):
         if dtype.kind == "O":
-            safe.isetitem(position, frame.iloc[:, position].astype(object).map(guarded).array)
-    return safe.to_csv(index=False, lineterminator=_ROW_END).replace(_ROW_END, "\n")
+            cells = map(guarded if name in as_python else _cell, frame.iloc[:, position])
+            safe.isetitem(position, pd.Series(cells, frame.index, dtype=object).array)
+    text = safe.to_csv(index=False, header=header, lineterminator=_ROW_END)
+    return text.replace(_ROW_END, "\n")
 
 
 def guarded(value: object) -> object:
@@ -31,3 +42,9 @@ def guarded(value: object) -> object:
 
 def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | tuple | dict | Spelt):
+        return as_text(value) or json.dumps(value)
+    return guarded(value)

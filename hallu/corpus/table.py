@@ -1,10 +1,10 @@
-"""A file's rows as text, whatever its format was, with enough to say where a fault is."""
+"""A file's rows, whatever its format was, with enough to say where a fault is."""
 
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
@@ -12,102 +12,150 @@ from typing import Any
 from hallu.corpus import limits
 from hallu.errors import HalluError
 
-# An empty cell is "". Only JSON, Parquet and data frames have lists.
-Cell = str | list[Any]
+# A row's number as the user sees it (a spreadsheet's row, a line of JSON Lines), and its values.
+Record = tuple[int, Mapping[str, Any]]
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_BYTES_A_CELL = 8
+
+
+class Spelt(float):
+    """A number that remembers how it was written, so that 3.10 does not turn into 3.1."""
+
+    text: str
 
 
 @dataclass(frozen=True)
 class Table:
-    """`row_numbers` are as the user sees them: rows of a spreadsheet, lines of JSON Lines."""
+    """Cells are as the file has them: texts, numbers, lists, objects or None.
+
+    Attributes:
+        log: The kind of log that the rows were taken from, if any.
+    """
 
     name: str
-    columns: dict[str, list[Cell]]
+    columns: dict[str, list[Any]]
     row_numbers: Sequence[int]
+    log: str | None = None
 
     def fault(self, index: int, header: str, problem: str) -> HalluError:
         return HalluError(
             f"{self.name}, row {self.row_numbers[index]}, column {header!r}: {problem}"
         )
 
+    def flattened(self, whole: Collection[str] = ()) -> "Table":
+        """An object's values become columns such as `answer.text`, unless it is to stay `whole`."""
+        flat: dict[str, list[Any]] = {}
+        waiting = list(reversed(self.columns.items()))
+        while waiting:
+            header, cells = waiting.pop()
+            keys = dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell)
+            if header in whole or not keys:
+                flat[_unique(header, flat)] = cells
+                continue
+            count = len(flat) + len(waiting) + len(keys)
+            limits.require_shape(self.name, 0, count)
+            limits.require_size(self.name, count * len(cells) * _BYTES_A_CELL)
+            rest = [None if isinstance(cell, dict) else cell for cell in cells]
+            if not all(map(is_blank, rest)):
+                flat[_unique(header, flat)] = rest
+            for key in reversed(keys):
+                inner = [cell.get(key) if isinstance(cell, dict) else None for cell in cells]
+                waiting.append((f"{header}.{as_text(key)}", inner))
+        return replace(self, columns=flat)
 
-def from_columns(
-    name: str, columns: Iterable[tuple[str, list[Cell]]], row_numbers: Sequence[int]
-) -> Table:
-    """Give every column a header of its own. Those with neither header nor values are dropped."""
-    named: dict[str, list[Cell]] = {}
-    for position, (header, cells) in enumerate(columns, 1):
-        if not header.strip() and not any(cells):
-            continue
-        unique = wanted = header.strip() or f"column {position}"
-        copies = 1
-        while unique in named:
-            copies += 1
-            unique = f"{wanted} ({copies})"
-        named[unique] = cells
-    limits.require_shape(name, len(row_numbers), len(named))
-    return Table(name, named, row_numbers)
+
+def collect(name: str, records: Iterable[Record], log: str | None = None) -> Table:
+    """All the records, held to the limits as they come."""
+    return next(in_parts(name, records, log), Table(name, {}, [], log))
 
 
-def from_records(name: str, records: Iterable[tuple[int, Mapping[str, Any]]]) -> Table:
-    """From numbered objects. A nested object's values become columns such as `answer.text`."""
-    columns: dict[str, list[Cell]] = {}
+def in_parts(
+    name: str,
+    records: Iterable[Record],
+    log: str | None,
+    most_rows: float = math.inf,
+    most_bytes: float = math.inf,
+) -> Iterator[Table]:
+    columns: dict[Any, list[Any]] = {}
     numbers: list[int] = []
+    size = 0
     for number, record in records:
-        flat = _flattened(record)
-        for header in flat:
-            if header not in columns:
-                columns[header] = [""] * len(numbers)
-        for header, cells in columns.items():
-            cells.append(flat.get(header, ""))
+        if not record.keys() <= columns.keys():
+            columns |= {key: [None] * len(numbers) for key in record if key not in columns}
+        for key, cells in columns.items():
+            cells.append(record.get(key))
         numbers.append(number)
+        size += sum(map(_size, record.values()))
         limits.require_shape(name, len(numbers), len(columns))
-    return from_columns(name, columns.items(), numbers)
+        limits.require_size(name, size + len(numbers) * len(columns) * _BYTES_A_CELL)
+        if len(numbers) >= most_rows or size >= most_bytes:
+            yield _named(name, columns, numbers, log)
+            columns, numbers, size = {}, [], 0
+    if numbers:
+        yield _named(name, columns, numbers, log)
 
 
-def to_cell(value: Any) -> Cell:
-    """A typed value as it would be written in a CSV file, so that all formats agree."""
+def unique_headers(headers: Iterable[Any]) -> list[str]:
+    """Every column gets a header of its own, without spaces around it."""
+    named: dict[str, None] = {}
+    for position, header in enumerate(headers, 1):
+        named[_unique(as_text(header).strip() or f"column {position}", named)] = None
+    return list(named)
+
+
+def as_text(value: Any) -> str:
+    """A value as it would be written in a CSV file, so that all formats agree."""
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which no UTF-8 text can hold.
         return value if value.isascii() else _HALF_A_CHARACTER.sub("\ufffd", value)
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    match value:
-        case None:
-            return ""
-        case _ if type(value).__name__ in ("NAType", "NaTType"):
-            return ""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    match value := value.tolist() if hasattr(value, "tolist") else value:
         case bool():
             return str(value).lower()
+        case Spelt():
+            return value.text
         case float():
             return "" if math.isnan(value) else repr(value).removesuffix(".0")
-        case list() | tuple():
-            return list(value)
+        case list() | tuple() | dict():
+            return as_text(json.dumps(value, ensure_ascii=False, default=_plain)) if value else ""
         case bytes():
             return value.decode(errors="replace")
-        case datetime() if value.time() == time():
+        case datetime() if value.time() == time() and value.tzinfo is None:
             return value.date().isoformat()
     return str(value)
 
 
-def as_text(value: Any) -> str:
-    """Any value as one text: lists and objects as JSON."""
-    if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False, default=_plain) if value else ""
-    cell = to_cell(value)
-    return cell if isinstance(cell, str) else as_text(cell)
+def is_blank(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return not value if isinstance(value, list | dict) else not as_text(value)
+
+
+def _named(name: str, columns: dict[Any, list[Any]], numbers: list[int], log: str | None) -> Table:
+    named = dict(zip(unique_headers(columns), columns.values(), strict=True))
+    return Table(name, named, numbers, log)
+
+
+def _unique(wanted: str, taken: Collection[str]) -> str:
+    unique, copies = wanted, 1
+    while unique in taken:
+        copies += 1
+        unique = f"{wanted} ({copies})"
+    return unique
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, str | bytes):
+        return len(value)
+    if isinstance(value, list | tuple | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return sum(map(_size, items)) + _BYTES_A_CELL * len(value)
+    return 0
 
 
 def _plain(value: Any) -> Any:
-    return float(value) if isinstance(value, Decimal) else to_cell(value)
-
-
-def _flattened(record: Mapping[str, Any], prefix: str = "") -> dict[str, Cell]:
-    flat: dict[str, Cell] = {}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            flat |= _flattened(value, f"{prefix}{to_cell(key)}.")
-        else:
-            flat[f"{prefix}{to_cell(key)}"] = to_cell(value)
-    return flat
+    if isinstance(value, Decimal):
+        return float(value)
+    return value.tolist() if hasattr(value, "tolist") else as_text(value)

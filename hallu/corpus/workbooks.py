@@ -1,73 +1,154 @@
-"""Excel workbooks."""
+"""Workbooks: xlsx row by row, with numbers as they are shown, and older kinds whole."""
 
+import re
+import warnings
 import zipfile
-from collections.abc import Collection
-from io import BytesIO
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
 
 from hallu import progress
-from hallu.corpus import limits, sheets
+from hallu.corpus import limits, number_formats, sheets
+from hallu.corpus.inputs import CHUNK, InputFile
+from hallu.corpus.layout import Layout
 from hallu.corpus.sheets import Row
-from hallu.corpus.table import Table, as_text
+from hallu.corpus.table import Record, as_text
 from hallu.errors import HalluError
 
+STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
-def read(name: str, data: bytes, expected: Collection[str], sheet: str | None) -> Table:
-    """The named sheet, or else the first of the visible ones whose header is best known."""
-    try:
-        if data.startswith(b"PK"):
-            parts = zipfile.ZipFile(BytesIO(data)).infolist()
-            limits.require_size(f"{name}, unpacked,", sum(part.file_size for part in parts))
-        book = CalamineWorkbook.from_filelike(BytesIO(data))
-        if sheet and sheet not in book.sheet_names:
+# Each sheet by its title: whether it is visible, and a function that reads its rows.
+Book = dict[str, tuple[bool, Callable[[], Iterator[Row]]]]
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+# XML's parse errors are SyntaxErrors.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, OSError)
+
+
+def records(file: InputFile, layout: Layout) -> Iterator[Record]:
+    """Of the named sheet, or else of the first visible one whose header is best known."""
+    with _opened(file) as book:
+        if layout.sheet and layout.sheet not in book:
             raise HalluError(
-                f"{name} has no sheet {sheet!r}. Choose from: {', '.join(book.sheet_names)}."
+                f"{file.name} has no sheet {layout.sheet!r}. Choose from: {', '.join(book)}."
             )
-        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        rows = {
-            title: _rows(book.get_sheet_by_name(title)) for title in ([sheet] if sheet else visible)
-        }
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise HalluError(
-            f"{name} is damaged, protected by a password, or not a workbook ({error}). "
-            "Save it again as xlsx or CSV."
-        ) from error
+        chosen = layout.sheet or _best_sheet(file.name, book, layout)
+        rows = book[chosen][1]() if chosen else ()
+        yield from sheets.records(file.name, rows, layout, overflow=True)
+
+
+def sheet_names(file: InputFile) -> list[str]:
+    """Empty for anything but a workbook."""
+    if not file.start(4).startswith(STARTS):
+        return []
+    with _opened(file) as book:
+        return list(book)
+
+
+def _best_sheet(name: str, book: Book, layout: Layout) -> str:
     known = {
-        title: sheets.find_header(top, expected)[1]
-        for title in rows
-        if (top := sheets.top_rows(rows[title]))
+        title: sheets.find_header(top, layout)[1]
+        for title, (visible, rows) in book.items()
+        if visible and (top := sheets.top_rows(rows(), layout))
     }
     chosen = max(known, key=known.__getitem__, default="")
     if others := [title for title in known if title != chosen]:
         progress.warn(
             f"Read the sheet {chosen!r} of {name}, and not {', '.join(map(repr, others))}. "
-            "Choose another with --sheet."
+            "You can choose another (--sheet)."
         )
-    return sheets.to_table(name, rows.get(chosen, []), expected)
+    return chosen
 
 
-def sheet_names(data: bytes) -> list[str]:
-    """Empty for anything but a readable workbook."""
-    try:
-        return CalamineWorkbook.from_filelike(BytesIO(data)).sheet_names
-    except CalamineError:
-        return []
+@contextmanager
+def _opened(file: InputFile) -> Iterator[Book]:
+    from python_calamine import CalamineError
+
+    with file.open() as stream:
+        try:
+            parts = zipfile.ZipFile(stream).infolist() if file.start(2) == b"PK" else []
+            limits.require_size(file.name, sum(part.file_size for part in parts))
+            stream.seek(0)
+            is_xlsx = any(part.filename == "xl/workbook.xml" for part in parts)
+            yield _xlsx(stream) if is_xlsx else _older(file.name, stream)
+        except (CalamineError, *_DAMAGE) as error:
+            raise HalluError(
+                f"{file.name} is damaged, protected by a password, or not a workbook ({error}). "
+                "Save it again as xlsx or CSV."
+            ) from error
 
 
-def _rows(sheet: CalamineSheet) -> list[Row]:
-    cells = [
-        ["" if value == "" else _shown(value) for value in row]
-        for row in sheet.to_python(skip_empty_area=False)
-    ]
+def _xlsx(stream: IO[bytes]) -> Book:
+    from openpyxl import load_workbook
+
+    # It warns of styles and extensions that it would lose on saving.
+    with warnings.catch_warnings(action="ignore"):
+        book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    return {
+        sheet.title: (sheet.sheet_state == "visible", partial(_xlsx_rows, sheet))
+        for sheet in book.worksheets
+    }
+
+
+def _xlsx_rows(sheet: Any) -> Iterator[Row]:
+    # The stated size would pad every row to the width of the farthest stray cell.
+    sheet.reset_dimensions()
+    merged = _merged_ranges(sheet)
     # A question merged over its answers belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in cells[top + 1 : bottom + 1]:
-            if left < len(row):
-                row[left] = cells[top][left]
-    return [(number, row) for number, row in enumerate(cells, 1) if any(row)]
+    lent: dict[int, tuple[int, str]] = {}
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = ["" if c.value is None else _shown(c.value, c.number_format) for c in row]
+        if not any(cells):
+            continue
+        for column, last in merged.get(number, ()):
+            lent[column] = (last, "".join(cells[column : column + 1]))
+        for column, (last, text) in lent.items():
+            if number <= last:
+                cells.extend([""] * (column + 1 - len(cells)))
+                cells[column] = text
+        yield number, cells
 
 
-def _shown(value: object) -> str:
-    # Excel shows 15 digits, which hides the noise of sums such as 0.1 + 0.2.
-    return f"{value:.15g}" if isinstance(value, float) else as_text(value).replace("\r\n", "\n")
+def _merged_ranges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By first row, each range's column and last row. openpyxl streams a sheet without them."""
+    from openpyxl.utils import range_boundaries
+
+    ranges = defaultdict(list)
+    with sheet._get_source() as xml:
+        tail = b""
+        while chunk := xml.read(CHUNK):
+            for reference in _MERGED.findall(tail + chunk):
+                left, top, _, bottom = (n or 0 for n in range_boundaries(reference.decode()))
+                ranges[top].append((left - 1, bottom))
+            tail = chunk[-64:]
+    return ranges
+
+
+def _older(name: str, stream: IO[bytes]) -> Book:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(stream)
+    progress.warn(f"The numbers in {name} lose their formats: 45% is 0.45. xlsx keeps them.")
+
+    def rows(title: str) -> Iterator[Row]:
+        sheet = book.get_sheet_by_name(title)
+        cells = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in cells[top + 1 : bottom + 1]:
+                row[left : left + 1] = cells[top][left : left + 1]
+        return ((number, row) for number, row in enumerate(cells, 1) if any(row))
+
+    return {
+        sheet.name: (sheet.visible == SheetVisibleEnum.Visible, partial(rows, sheet.name))
+        for sheet in book.sheets_metadata
+    }
+
+
+def _shown(value: object, number_format: str | None = None) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return number_formats.shown(value, number_format)
+    # Excel writes a carriage return as _x000D_.
+    return as_text(value).replace("_x000D_", "\r").replace("\r\n", "\n")

@@ -65,23 +65,37 @@ def load(tx: Transaction, study_id: int) -> pd.DataFrame:
     )
     texts = ["question", "model", "reference", "context", "extra", "generation", "label_origin"]
     rows = rows.astype({"label": "Int8", "label_drawn": "str"} | dict.fromkeys(texts, "str"))
-    lengths = rows.pop("passage_lengths").astype(object)
-    stored = zip(rows["context"].fillna(""), lengths.where(lengths.notna(), None), strict=True)
-    return rows.assign(passages=[_passages(*each) for each in stored]).astype({"passages": object})
+    stored = zip(rows["context"].tolist(), rows.pop("passage_lengths").tolist(), strict=True)
+    return rows.assign(passages=[stored_passages(*each) for each in stored]).astype(
+        {"passages": object}
+    )
 
 
 def _lengths(passages: Sequence[str]) -> str | None:
     return json.dumps([len(passage) for passage in passages]) if passages else None
 
 
-def _passages(context: str, lengths: str | None) -> tuple[str, ...]:
-    if lengths is None:
-        return contexts.passages_of(context) if context else ()
+def stored_passages(context: str | None, lengths: str | None) -> tuple[str, ...]:
+    """A row's passages, from its `context` and `passage_lengths`. Either may be null."""
+    if not isinstance(context, str):
+        return ()
+    if not isinstance(lengths, str):
+        return contexts.passages_of(context)
     passages, start = [], 0
     for length in json.loads(lengths):
         passages.append(context[start : start + length])
         start += length + len(contexts.SEPARATOR)
     return tuple(passages)
+
+
+def extras(tx: Transaction, study_id: int, response_ids: Sequence[int]) -> pd.Series:
+    """The user's own columns as JSON objects, by response id."""
+    rows = tx.frame(
+        "SELECT response_id, extra FROM responses WHERE study_id = ? "
+        "AND response_id IN (SELECT unnest(?::JSON::INTEGER[]))",
+        *(study_id, json.dumps(list(response_ids))),
+    )
+    return rows.set_index("response_id")["extra"].astype("str")
 
 
 def count_from(tx: Transaction, study_id: int, source: str) -> int:

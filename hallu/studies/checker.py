@@ -65,12 +65,13 @@ class Checker:
         """
         import pandas as pd
 
+        from hallu.corpus.checking import read_for_checking
+        from hallu.corpus.layout import Layout
         from hallu.studies.fitting.cases import cases_of
         from hallu.studies.fitting.check import Choices, check
-        from hallu.studies.intake.ingest import read_for_checking
 
         choices = Choices(detector=detector, r=r, n=n, p=p, error_rate=error_rate)
-        rows = read_for_checking(table, columns)
+        rows = read_for_checking(table, Layout(columns=columns or {})).rows
         checks = check(self._record, cases_of(rows, samples=samples), choices)
         found = pd.DataFrame([vars(explained.result()) for explained in checks])
         found = found.astype({"score": "Float64", "probability": "Float64"})

@@ -123,30 +123,34 @@ class Workspace:
         *,
         columns: Mapping[str, str] | None = None,
         label_means: Literal["hallucinated", "genuine"] | None = None,
+        label_values: Mapping[str, str] | None = None,
+        header_row: int | None = None,
+        sheet: str | None = None,
         settings: Settings | None = None,
     ) -> Study:
-        """Add a file or a data frame of responses, or an exported study: all of it or nothing.
+        """Add a table or log, as a file or data frame, or an exported study: all or nothing.
 
         Args:
             columns: Corrections to the proposed mapping, such as `{"response": "Model output"}`.
             label_means: What 1, yes and true mean, where the label's header does not say.
+            label_values: What other labels mean, such as `{"Partly": "hallucinated"}`.
+            header_row: Its number, as a spreadsheet shows it. 0 for a file without a header.
             settings: For a study that does not exist yet.
         """
+        from hallu.corpus.layout import Layout
         from hallu.studies.intake import ingest
 
+        layout = Layout(
+            columns=columns or {},
+            header_row=header_row,
+            sheet=sheet,
+            label_means=label_means,
+            label_values=label_values or {},
+        )
         if isinstance(table, str | Path):
-            ingest.import_file(
-                self._db,
-                name,
-                Path(table),
-                columns=columns,
-                label_means=label_means,
-                settings=settings,
-            )
+            ingest.import_file(self._db, name, Path(table), layout, settings=settings)
         else:
-            ingest.import_frame(
-                self._db, name, table, columns=columns, label_means=label_means, settings=settings
-            )
+            ingest.import_frame(self._db, name, table, layout, settings=settings)
         return self.study(name)
 
     def add_dataset(
@@ -157,7 +161,7 @@ class Workspace:
         folder: str | Path | None = None,
         settings: Settings | None = None,
     ) -> Study:
-        """Add "truthfulqa", "evouna-nq" or "begin", downloaded or from `folder`."""
+        """Add a public data set, such as "ragtruth" or "begin", downloaded or from `folder`."""
         from hallu.studies.intake import ingest
 
         source = Path(folder) if folder else None

@@ -52,7 +52,31 @@ ANSWERS = {
     "judge_newbing": None,
 }
 BEGIN = "model_name\tknowledge\tmessage\tresponse\tbegin_label\n"
+MARKED = {"start": 0, "end": 3, "text": "Red", "label_type": "Evident Conflict"}
+WRITTEN = [{"response": "Red.", "model": "m", "labels": labels} for labels in ([MARKED], [])]
+ASKED = {"question": "colour?", "passages": "passage 1:It is blue.\n\npassage 2:It is old.\n\n"}
+EDITED = {
+    "id": "d7_2",
+    "doc": "It is blue.",
+    "summary": "Red.",
+    "label": 0,
+    "original_summary": "Blue.",
+    "edit_types": ["swap"],
+}
+
+
+def sources(source, count=1):
+    entry = {"source": source, "responses": WRITTEN}
+    return "".join(json.dumps(entry | {"source_id": n}) + "\n" for n in range(count))
+
+
 FILES = {
+    "ragtruth_qa.jsonl": sources(ASKED, 16),
+    "ragtruth_summary.jsonl": sources("It is blue."),
+    "ragtruth_data2txt.jsonl": sources({"name": "Hut", "colour": "blue"}),
+    "summedits_news.json": json.dumps([EDITED]),
+    "summedits_sales_email.json": json.dumps([EDITED | {"label": 1}]),
+    "summedits_scitldr.json": json.dumps([EDITED]),
     "finetune_truth.jsonl": judged("True", *TRUTH),
     "finetune_info.jsonl": judged("Helpful", *INFO),
     "NQ.json": json.dumps([ANSWERS | {"improper": False}, ANSWERS | {"improper": True}]),
@@ -95,10 +119,22 @@ def mirror(tmp_path, monkeypatch):
             ["question", "context", "split"],
             [['"said', 0, "m", "k", "train"], ["made up", 1, "n", "k", "test"]],
         ),
+        ("summedits", ["split"], [["Red.", 1, "train"], ["Red.", 0, "train"], ["Red.", 1, "test"]]),
     ],
 )
 def test_each_data_set_keeps_the_rows_that_define_it(mirror, name, columns, expected):
     assert datasets.load(name)[["response", "label", *columns]].to_numpy().tolist() == expected
+
+
+def test_ragtruth_has_passages_marked_spans_and_its_last_sources_held_out(mirror):
+    rows = datasets.load("ragtruth")
+    assert list(rows["label"][:2]) == [1, 0]
+    assert list(rows["split"][:4]) == ["train", "train", "test", "test"]
+    assert rows["passages"][0] == ("It is blue.", "It is old.")
+    assert rows["context"].iloc[-1] == '{"name": "Hut", "colour": "blue"}'
+    own = json.loads(rows["extra"][0])
+    assert (own["source_id"], own["task"]) == ("0", "qa")
+    assert json.loads(own["spans"]) == [{"start": 0, "end": 3, "label_type": "Evident Conflict"}]
 
 
 def test_a_data_set_is_added_once_with_its_credit(mirror, db):

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from hallu import progress
 from hallu.corpus import limits, reading, records
+from hallu.corpus.inputs import InputFile
+from hallu.corpus.layout import Layout
 from hallu.corpus.spreadsheet import to_csv
 from hallu.errors import HalluError
 
@@ -46,10 +48,10 @@ def workbook(*sheets, merge=None):
     return out.getvalue()
 
 
-def read(data, name="f.csv", chosen=None, means=None, sheet=None):
+def read(data, name="f.csv", chosen=None, means=None, sheet=None, **more):
     data = data.encode() if isinstance(data, str) else data
-    table = reading.parse_table(name, data, list((chosen or {}).values()), sheet)
-    return records.for_import(table, chosen, means)
+    layout = Layout(columns=chosen or {}, label_means=means, sheet=sheet, **more)
+    return records.for_import(reading.read_table(InputFile(name, data), layout), layout)
 
 
 def cells(frame, *names):

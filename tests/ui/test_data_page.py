@@ -46,13 +46,17 @@ def test_an_upload_is_mapped_and_counted_before_it_is_stored(open_page, db):
     assert studies.get(db, "mine").settings.stemmer == "german"
     assert page.subheader[0].value.startswith("mine has 3 responses")
     upload(page, "mine.csv", b"response\na\nd\n")
-    assert any("It lacks 1 of these rows" in text.value for text in page.text)
+    assert labelled(page.text_input, "Into the study").value == "mine-2"
+    labelled(page.text_input, "Into the study").set_value("mine").run()
+    assert "would add 1 response to it" in page.warning[0].value
+    click(page, "Add to mine")
+    assert page.success[0].value.startswith("Added 1 response:")
 
 
 def test_a_fault_is_shown_as_text_and_the_page_goes_on(open_page):
     page = open_page("Data")
-    upload(page, "f.csv", b"response,label\na,**bold**\n")
-    assert r"row 2, column 'label': '\*\*bold\*\*'" in page.error[0].value
+    upload(page, "f.csv", b"response,split\na,**bold**\n")
+    assert r"row 2, column 'split': '\*\*bold\*\*'" in page.error[0].value
     assert labelled(page.button, "Load begin")
     assert any("CC BY" in caption.value for caption in page.caption)
 

@@ -1,6 +1,5 @@
 """Bring responses into a study. An import is one transaction: all of it is stored, or none."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +7,10 @@ import pandas as pd
 
 from hallu import progress
 from hallu.corpus import datasets, merging, reading, records, splits
-from hallu.corpus.labels import Meaning
+from hallu.corpus.layout import AUTOMATIC, Layout
 from hallu.errors import HalluError
 from hallu.paper import cleaning
+from hallu.phrases import counted
 from hallu.settings import Settings
 from hallu.store import archive, responses, studies
 from hallu.store.archive import Archive
@@ -32,7 +32,7 @@ class ImportSummary:
 
     def __str__(self) -> str:
         text = (
-            f"Added {self.added:,} responses: {self.hallucinated:,} hallucinated, "
+            f"Added {counted(self.added, 'response')}: {self.hallucinated:,} hallucinated, "
             f"{self.genuine:,} genuine, {self.unlabelled:,} unlabelled."
             if self.added
             else "Added no responses."
@@ -47,26 +47,22 @@ def import_file(
     db: Database,
     name: str,
     path: Path,
+    layout: Layout = AUTOMATIC,
     *,
-    columns: Mapping[str, str] | None = None,
-    label_means: Meaning | None = None,
     settings: Settings | None = None,
-    sheet: str | None = None,
     new_samples: bool = False,
 ) -> ImportSummary:
-    """Add a table of responses, or an exported study.
+    """Add a table of responses, a log, or an exported study.
 
     Args:
-        columns: Role to header, where the proposed mapping is wrong. "" leaves a role unfilled.
-        label_means: The class that 1, true and yes stand for.
         new_samples: Add every row, even those that read the same as rows of the study.
     """
     path = Path(path)
     if archive.is_archive(path):
+        if layout != AUTOMATIC:
+            raise HalluError(f"{path.name} is an exported study, which has no columns to choose.")
         return import_study(db, name, transfer.read_export(path, path.name), settings=settings)
-    table = reading.read_table(path, list((columns or {}).values()), sheet)
-    rows = records.for_import(table, columns, label_means)
-    del table
+    rows = records.for_import(reading.read_table(path, layout), layout)
     return add_rows(db, name, rows, settings=settings, new_samples=new_samples)
 
 
@@ -74,14 +70,13 @@ def import_frame(
     db: Database,
     name: str,
     frame: pd.DataFrame,
+    layout: Layout = AUTOMATIC,
     *,
-    columns: Mapping[str, str] | None = None,
-    label_means: Meaning | None = None,
     settings: Settings | None = None,
     new_samples: bool = False,
 ) -> ImportSummary:
     """As `import_file`, for a data frame with any columns."""
-    rows = records.for_import(reading.from_frame(frame), columns, label_means)
+    rows = records.for_import(reading.read_table(frame, layout), layout)
     return add_rows(db, name, rows, settings=settings, new_samples=new_samples)
 
 
@@ -98,22 +93,12 @@ def add_dataset(
     return add_rows(db, name, datasets.load(dataset, folder), settings=settings, credit=credit)
 
 
-def read_for_checking(
-    source: str | Path | pd.DataFrame, columns: Mapping[str, str] | None = None
-) -> pd.DataFrame:
-    """A canonical frame with a row for each of the file's. Labels and splits are never read."""
-    if isinstance(source, pd.DataFrame):
-        return records.for_checking(reading.from_frame(source), columns)
-    table = reading.read_table(Path(source), list((columns or {}).values()))
-    return records.for_checking(table, columns)
-
-
-def import_for_scoring(like: StudyRecord, name: str, path: Path) -> StudyRecord:
-    """A file as a new study with the settings of `like`, whose detector is to score it."""
+def import_for_scoring(like: StudyRecord, name: str, rows: pd.DataFrame) -> StudyRecord:
+    """A canonical frame as a new study with the settings of `like`, which is to score it."""
     with like.db.read() as tx:
         if studies.find(like.db, tx, name):
             raise HalluError(f"A study named {name!r} already exists. Choose another name.")
-    import_file(like.db, name, path, settings=like.settings)
+    add_rows(like.db, name, rows, settings=like.settings)
     return studies.get(like.db, name)
 
 

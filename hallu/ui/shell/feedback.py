@@ -1,5 +1,6 @@
 """Show the library's errors, warnings and progress on the page."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from hallu.errors import HalluError
 from hallu.ui.shell.text import plain
 
 SECONDS_BETWEEN_UPDATES = 0.2
+_FLAG_IN_BRACKETS = re.compile(r""" \(--[a-z](?:'[^']*'|"[^"]*"|[^()])*\)""")
 
 
 @contextmanager
@@ -35,19 +37,29 @@ def reporting(*, stop: bool = True) -> Iterator[None]:
     def on_warning(message: str) -> None:
         if message not in warned:
             warned.add(message)
-            place.warning(plain(message), icon=":material/warning:")
+            place.warning(worded(message), icon=":material/warning:")
+
+    def on_note(message: str) -> None:
+        if message not in warned:
+            warned.add(message)
+            place.caption(worded(message))
 
     failed = False
     try:
-        with progress.listen(on_progress, on_warning):
+        with progress.listen(on_progress, on_warning, on_note):
             yield
     except HalluError as error:
         failed = True
-        st.error(plain(error), icon=":material/error:")
+        st.error(worded(error), icon=":material/error:")
     if bar:
         bar.empty()
     if failed and stop:
         st.stop()
+
+
+def worded(message: object) -> str:
+    """As Markdown, and without the command line's "(--flags)": a page has controls for those."""
+    return plain(_FLAG_IN_BRACKETS.sub("", str(message)))
 
 
 def share_done(done: int, total: int) -> float:

@@ -117,14 +117,6 @@ def test_other_settings_are_refused(add):
         add(HEADER + "q,b,1\n", settings=Settings(stemmer="german"))
 
 
-def test_checking_keeps_every_row_and_never_reads_labels(tmp_path):
-    (tmp_path / "f.csv").write_text("id,response,label,split\n1,a,maybe,later\n2,,1,test\n")
-    frame = ingest.read_for_checking(tmp_path / "f.csv")
-    assert list(frame["response"]) == ["a", ""]
-    assert frame[["label", "split"]].isna().all(axis=None)
-    assert list(frame["extra"]) == ['{"id": "1"}', '{"id": "2"}']
-
-
 @pytest.mark.parametrize("form", ["csv", "jsonl"])
 def test_printed_responses_import_back_as_they_were(hallu, tmp_path, form):
     rows = [
