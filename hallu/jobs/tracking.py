@@ -12,7 +12,7 @@ from hallu.errors import CancelledError, HalluError
 from hallu.store import jobs
 from hallu.store.database import Transaction
 from hallu.store.jobs import Job
-from hallu.store.studies import StudyRecord
+from hallu.store.studies import StudyRecord, require_present
 
 SECONDS_BETWEEN_UPDATES = 2.0
 
@@ -23,6 +23,7 @@ def running(study: StudyRecord, command: str, arguments: Sequence[str] = ()) -> 
 
     Work that is enclosed twice, such as the analysis that follows generation, is one job.
     """
+    study.db.require_writable()
     lock = _lock(study)
     if lock.is_locked:
         yield
@@ -35,6 +36,7 @@ def running(study: StudyRecord, command: str, arguments: Sequence[str] = ()) -> 
         lock.acquire()
     try:
         with study.db.write() as tx:
+            require_present(tx, study)
             jobs.begin(tx, study.id, command, arguments)
         with _recording_outcome(study):
             yield
@@ -62,6 +64,8 @@ def _lock(study: StudyRecord) -> BaseFileLock:
 
 
 def _is_alive(study: StudyRecord) -> bool:
+    if study.db.read_only:
+        return False
     try:
         with FileLock(_lock(study).lock_file, blocking=False):
             return False

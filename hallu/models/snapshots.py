@@ -10,10 +10,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import huggingface_hub as hub
-from huggingface_hub import errors as hub_errors
+from huggingface_hub import constants
 
 from hallu.errors import HalluError
-from hallu.models import downloading
 
 # The commits that the documented figures were measured with.
 PINNED = {
@@ -102,6 +101,8 @@ def modules(folder: Path) -> list[dict[str, str]]:
 
 
 def _download(name: str, commit: str | None, need: Need) -> tuple[str, bool]:
+    from hallu.models import downloading
+
     commit = downloading.look_up(name, commit)
     fetched: set[str] = set()
     # An index names further files, once it is there.
@@ -150,7 +151,7 @@ def _listing(name: str, commit: str) -> dict[str, int] | None:
     """The size of every file that the hub has, if it has ever been asked."""
     try:
         return {file.path: file.size for file in hub.get_cached_repo_tree(name, revision=commit)}
-    except hub_errors.CachedRepoTreeNotFoundError:
+    except hub.errors.CachedRepoTreeNotFoundError:
         return None
 
 
@@ -182,7 +183,7 @@ def _json(path: Path) -> object:
 
 
 def _repository(name: str) -> Path:
-    return Path(hub.constants.HF_HUB_CACHE) / "--".join(["models", *name.split("/")])
+    return Path(constants.HF_HUB_CACHE) / "--".join(["models", *name.split("/")])
 
 
 def _snapshot(name: str, commit: str) -> Path:

@@ -16,10 +16,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hallu import files
+from hallu import files, progress
 from hallu.errors import HalluError
 from hallu.settings import Settings
-from hallu.store import schema, studies, upkeep
+from hallu.store import results, schema, studies, upkeep
 from hallu.store.database import CONFIG, Database, Transaction
 from hallu.store.studies import StudyRecord
 
@@ -134,12 +134,19 @@ def refusal(what: str, cause: Exception) -> HalluError:
 def store(db: Database, tx: Transaction, name: str, archive: Archive) -> StudyRecord:
     """Add the archive as a new study."""
     study = studies.create(db, tx, name, archive.settings)
-    tx.run("DELETE FROM studies WHERE study_id = ?", study.id)
+    replace(tx, study, archive)
+    if name in results.spoiled_studies(tx):
+        progress.warn(results.spoiled_notice([name]))
+    return studies.find(db, tx, name) or study
+
+
+def replace(tx: Transaction, study: StudyRecord, archive: Archive) -> None:
+    """Put the archive in place of all that the study holds. It keeps its id and name."""
+    upkeep.delete(tx, study.id)
     for table, rows in archive.tables.items():
         if table == "studies":
-            rows = rows.drop_columns("name").append_column("name", [[name]])
+            rows = rows.drop_columns("name").append_column("name", [[study.name]])
         tx.insert(table, study.id, rows)
-    return studies.find(db, tx, name) or study
 
 
 def _tables(tx: Transaction, study_id: int, left_out: frozenset[str]) -> dict[str, pa.Table]:

@@ -6,8 +6,12 @@ transaction, and commit per batch.
 
 from __future__ import annotations
 
+import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +32,8 @@ CONFIG: dict[str, Any] = {
     "storage_compatibility_version": "v1.4.0",
     "autoinstall_known_extensions": False,
 }
+_DAMAGE = ("Could not read enough bytes", "not a valid DuckDB database", "Corrupt database file")
+_UNUSABLE = (OSError, duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
 def now() -> datetime:
@@ -72,11 +78,17 @@ class Transaction:
 
 
 class Database:
-    """A workspace folder's DuckDB file, created or migrated on first use."""
+    """A workspace folder's DuckDB file, created or migrated on first use.
+
+    A workspace that cannot be written to can still be read.
+    """
 
     def __init__(self, home: Path) -> None:
         self.home = home
         self.path = home / FILE_NAME
+        self.read_only = os.access(self.path, os.R_OK) and not all(
+            os.access(path, os.W_OK) for path in (home, self.path)
+        )
         with self.locked():
             if not self.path.exists():
                 self._create()
@@ -90,15 +102,27 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         """All of the enclosed statements are stored, or none. Transactions do not nest."""
+        self.require_writable()
         with self.locked(), connect(self.path) as connection:
             connection.begin()
             yield Transaction(connection)
             connection.commit()
 
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise HalluError(
+                f"The workspace {self.home} is read-only, so its studies can be listed, read and "
+                "exported but not changed. Make it writable, or set HALLU_HOME to a copy."
+            )
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep every other hallu process and thread off the file, and explain storage faults."""
         try:
+            if self.read_only:
+                # DuckDB's own lock still keeps a reader away from a writer.
+                yield
+                return
             self.home.mkdir(parents=True, exist_ok=True)
             with FileLock(self.home / "hallu.lock").acquire(LOCK_TIMEOUT_SECONDS, 0.005):
                 yield
@@ -107,16 +131,14 @@ class Database:
                 f"Another hallu process has held {self.path} for {LOCK_TIMEOUT_SECONDS} s. "
                 "Let it finish or stop it, then try again."
             ) from error
-        except (
-            OSError,
-            duckdb.IOException,
-            duckdb.TransactionException,
-            duckdb.FatalException,
-        ) as error:
-            raise HalluError(self._explain(error)) from error
+        except (OSError, duckdb.Error) as error:
+            if explanation := self._explain(error):
+                raise HalluError(explanation) from error
+            raise
 
-    def _explain(self, error: Exception) -> str:
-        cause = str(error)
+    def _explain(self, error: Exception) -> str | None:
+        """None for a fault in hallu's own SQL."""
+        cause = str(error).partition("\n")[0]
         if "Could not set lock" in cause or "being used by another process" in cause:
             return (
                 f"Another program holds {self.path}, such as a DuckDB shell or a notebook. "
@@ -127,10 +149,19 @@ class Database:
                 f"The disk that holds {self.home} is full. Free some space and try again. "
                 "Everything stored before is whole."
             )
-        return (
-            f"Cannot use the workspace {self.home}: {cause}. "
-            "Check the folder and its permissions, or set HALLU_HOME to another."
-        )
+        if isinstance(error, duckdb.SerializationException) or any(s in cause for s in _DAMAGE):
+            return (
+                f"{self.path} is damaged: {cause.rstrip('.!')}. It was left as it is. Put back a "
+                "copy of it, or move it away and import your exported studies again."
+            )
+        if isinstance(error, duckdb.OutOfMemoryException):
+            return "There is too little memory for this. Free some, or work with fewer responses."
+        if isinstance(error, _UNUSABLE):
+            return (
+                f"Cannot use the workspace {self.home}: {cause}. "
+                "Check the folder and its permissions, or set HALLU_HOME to another."
+            )
+        return None
 
     def _create(self) -> None:
         # Built aside, so that a crash cannot leave a workspace without its tables.
@@ -153,6 +184,8 @@ class Database:
                 ) from error
         schema.refuse_newer(found, f"The workspace {self.home}")
         if found < schema.FORMAT:
+            if self.read_only:
+                self._move_to_a_copy()
             with connect(self.path) as connection:
                 connection.begin()
                 for script in schema.MIGRATIONS[found:]:
@@ -162,6 +195,27 @@ class Database:
                 )
                 connection.commit()
 
+    def _move_to_a_copy(self) -> None:
+        """An older workspace that cannot be migrated is read from a copy that can."""
+        folder = Path(tempfile.mkdtemp(prefix="hallu-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        for name in (FILE_NAME, f"{FILE_NAME}.wal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(self.home / name, folder / name)
+        self.path = folder / FILE_NAME
 
-def connect(path: Path, *, read_only: bool = False) -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(path, read_only=read_only, config=CONFIG)
+
+@contextmanager
+def connect(path: Path, *, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    # DuckDB takes all after a "?" for a URL's query, and so logs "a?b/file" to "a.wal?b/file".
+    log_folder = Path(str(path).replace("?", ".wal?", 1)).parent
+    elsewhere = log_folder != path.parent and not read_only
+    if elsewhere:
+        log_folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with duckdb.connect(path, read_only=read_only, config=CONFIG) as connection:
+            yield connection
+    finally:
+        if elsewhere:
+            with suppress(OSError):
+                os.removedirs(log_folder)

@@ -12,6 +12,9 @@ State = Literal["missing", "out of date", "current"]
 
 # The paper's method never looks at an unlabelled response; the detectors use them as samples.
 _FROM_LABELLED_ONLY = ("grid", "selection")
+# The fingerprint that `migrations/2/repair.sql` leaves.
+SPOILED = "spoiled"
+WHY_SPOILED = "an earlier version of hallu could run a model without its tokenizer"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,11 @@ class Result:
     body: dict[str, Any]
     fingerprint: str
     current: bool
+
+    @property
+    def spoiled(self) -> bool:
+        """Perhaps wrong even for the data that it came from, so it is computed again before use."""
+        return self.fingerprint == SPOILED
 
 
 def fingerprint(tx: Transaction, study_id: int, kind: Kind) -> str:
@@ -74,6 +82,26 @@ def states(tx: Transaction, study_id: int) -> dict[Kind, State]:
         else "out of date"
         for kind, digest in stored
     }
+
+
+def spoiled_kinds(tx: Transaction, study_id: int) -> frozenset[Kind]:
+    query = f"SELECT kind FROM results WHERE study_id = {study_id:d} AND fingerprint = '{SPOILED}'"
+    return frozenset(kind for (kind,) in tx.rows(query))
+
+
+def spoiled_studies(tx: Transaction) -> list[str]:
+    rows = tx.rows(
+        "SELECT name FROM studies WHERE study_id IN "
+        f"(SELECT study_id FROM results WHERE fingerprint = '{SPOILED}') ORDER BY study_id"
+    )
+    return [name for (name,) in rows]
+
+
+def spoiled_notice(names: list[str]) -> str:
+    return (
+        f"The results of {', '.join(map(repr, names))} are now out of date: {WHY_SPOILED}. "
+        "Each is computed again when it is next needed. Responses and labels are untouched."
+    )
 
 
 def _fingerprints(tx: Transaction, study_id: int) -> tuple[str, str]:

@@ -106,9 +106,23 @@ def rename(tx: Transaction, study_id: int, name: str) -> None:
     tx.run("UPDATE studies SET name = ? WHERE study_id = ?", name, study_id)
 
 
+def contents(tx: Transaction, study_id: int) -> str:
+    """Differs after anything that the user gives a study, whose rows are only ever added to."""
+    # The id is inlined because a first bound parameter makes DuckDB import pandas.
+    counts = ", ".join(
+        f"(SELECT count(*) FROM {table} WHERE study_id = {study_id:d})"
+        for table in ("responses", "labels", "grid_additions")
+    )
+    found: str = tx.value(
+        f"SELECT concat_ws(' ', created_at, md5(plan::VARCHAR), {counts}) FROM studies "
+        f"WHERE study_id = {study_id:d}"
+    )
+    return found
+
+
 def require_present(tx: Transaction, study: StudyRecord) -> None:
     """A record can outlive its study, in another tab or process."""
-    if not tx.value("SELECT count(*) FROM studies WHERE study_id = ?", study.id):
+    if not tx.value(f"SELECT count(*) FROM studies WHERE study_id = {study.id:d}"):
         raise HalluError(f"The study {study.name!r} has been deleted. Choose another.")
 
 

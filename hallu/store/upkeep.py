@@ -46,6 +46,7 @@ def compact(db: Database) -> int:
         for leftover in db.home.glob(f"{draft.name}*"):
             leftover.unlink()
 
+    db.require_writable()
     with db.locked():
         clear()
         try:

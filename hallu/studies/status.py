@@ -21,6 +21,7 @@ class Status:
     counts: Counts
     job: Job | None
     _states: dict[results.Kind, results.State]
+    spoiled: frozenset[results.Kind] = frozenset()
 
     def state(self, kind: results.Kind) -> results.State:
         return self._states.get(kind, "missing")
@@ -28,6 +29,8 @@ class Status:
 
 def status(study: StudyRecord) -> Status:
     with study.db.read() as tx:
+        if study.id:
+            studies.require_present(tx, study)
         return _status(study, tx)
 
 
@@ -38,4 +41,5 @@ def all_statuses(db: Database) -> list[Status]:
 
 def _status(study: StudyRecord, tx: Transaction) -> Status:
     job = tracking.latest(study, tx)
-    return Status(study, counts(tx, study.id), job, results.states(tx, study.id))
+    states, spoiled = results.states(tx, study.id), results.spoiled_kinds(tx, study.id)
+    return Status(study, counts(tx, study.id), job, states, spoiled)

@@ -48,7 +48,9 @@ class Study(Checker):
     def grid(self) -> pd.DataFrame:
         """One row a cell (r, n, p), with its statistics and its test results."""
         from hallu.studies.analysis.grid import grid
+        from hallu.studies.repair import mend_grid
 
+        mend_grid(self._record)
         return grid(self._record)
 
     def fit(self, *, score: bool = False) -> pd.DataFrame:

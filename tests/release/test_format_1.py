@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from hallu import Study
 from hallu.paths import APP_FOLDER
 from hallu.store import results, studies
 from hallu.store.database import Database
@@ -42,10 +41,9 @@ def test_the_workspace_and_the_export_hold_the_same_analysed_study(old, db):
     assert grid(imported).equals(grid(kept))
     for study in (kept, imported):
         with study.db.read() as tx:
-            states = results.states(tx, study.id)
-        assert [states[kind] for kind in ("grid", "fit", "scores", "audit")] == ["current"] * 4
-        assert len(Study(study).score()) == 20
-        assert "combined" in set(Study(study).audit()["detector"])
+            assert {"grid", "fit", "scores", "audit"} <= results.states(tx, study.id).keys()
+            history = "SELECT list(label ORDER BY version) FROM labels WHERE response_id = 0"
+            assert tx.value(history) == [0, 1, 0]
 
 
 def test_migrations_bring_the_workspace_to_the_schema_of_a_new_one(old, db):

@@ -17,6 +17,7 @@ from hallu.store import results
 from hallu.store.database import Transaction
 from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
+from hallu.studies import repair
 from hallu.studies.analysis import analysis_inputs
 from hallu.studies.analysis.analysis_inputs import N_VALUES, Inputs
 from hallu.studies.analysis.choose_cell import choose_cell
@@ -94,14 +95,15 @@ def _complete_grid(inputs: Inputs, *, from_scratch: bool) -> None:
     study = inputs.study
     # The old grid stays readable through this long step, and survives a model that fails to load.
     embeddings.store_keyword_vectors(study, (text for n in N_VALUES for text in inputs.strings(n)))
+    unsound = repair.grid_is_unsound(study)
     with study.db.write() as tx:
         done = stored.finished_cells(tx, study.id, inputs.fingerprint)
         # An added r can displace another that has the same training responses.
-        if from_scratch or not done or not done <= inputs.cells:
+        if from_scratch or unsound or not done or not done <= inputs.cells:
             stored.discard(tx, study.id)
             done = set()
         selection = results.load(tx, study.id, "selection")
-        if selection and selection.fingerprint != inputs.fingerprint:
+        if selection and (unsound or selection.fingerprint != inputs.fingerprint):
             results.discard(tx, study.id, "selection")
         measured = stored.measured(tx, study.id)
     batch: list[_Computed] = []
@@ -193,6 +195,7 @@ def _summary_body(inputs: Inputs, trained: Sequence[CellKey]) -> dict[str, Any]:
         "unsuited_example": unsuited[0] if unsuited else None,
         "sampled": sampling.is_sampled(max(design.sizes(max(inputs.rs)))),
         "constant_cells": len(inputs.cells) - len(trained),
+        "revisions": repair.grid_revisions(settings),
         "r_values": inputs.rs,
         "n_values": N_VALUES,
         "p_values": inputs.ps,

@@ -21,6 +21,7 @@ CURVE_POINTS = 400
 OUT_OF_DATE = (
     "Responses or labels have changed since these results were computed. Analyse the study again."
 )
+SPOILED = f"These results may be wrong: {results.WHY_SPOILED}. Analyse the study again."
 SAMPLED = (
     "A class has too many training responses for every pair to be measured, so the larger r use "
     "a seeded sample of pairs, and score against a sample of the training responses."
@@ -39,7 +40,7 @@ class Summary:
         unsuited: Responses in a language or script that the study is not set up for.
         constant_cells: Cells without a classifier, because a class's distances are all the same.
         default_cell: The one chosen by cross-validation, or failing that the largest.
-        current: False once responses or labels have changed.
+        current: False once responses or labels have changed, or if `spoiled`.
     """
 
     train_hallucinated: int
@@ -58,6 +59,12 @@ class Summary:
     p_values: list[float]
     default_cell: CellKey
     current: bool
+    spoiled: bool
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why the study should be analysed again, if it should."""
+        return [] if self.current else [SPOILED if self.spoiled else OUT_OF_DATE]
 
     @property
     def notes(self) -> list[str]:
@@ -87,7 +94,7 @@ class Summary:
             )
         elif not self.test_hallucinated or not self.test_genuine:
             notes.append("The test responses are all of one class, so there is no AUROC.")
-        return [*notes, *[SAMPLED] * self.sampled, *[OUT_OF_DATE] * (not self.current)]
+        return [*notes, *[SAMPLED] * self.sampled, *self.doubts]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,10 +160,8 @@ def grid(study: StudyRecord) -> pd.DataFrame:
     with study.db.read() as tx:
         found = required_summary(tx, study)
         cells = stored.cells(tx, study.id)
-    if not found.current:
-        progress.warn(OUT_OF_DATE)
-    if found.sampled:
-        progress.warn(SAMPLED)
+    for note in (*found.doubts, *[SAMPLED] * found.sampled):
+        progress.warn(note)
     # An r or p that is still being added has only some of its cells.
     cells = cells[cells["r"].isin(found.r_values) & cells["p"].isin(found.p_values)]
     nullable = dict.fromkeys(["kl", "wilcoxon_p", "accuracy", "f1", "auroc"], "Float64")
@@ -238,7 +243,7 @@ def _summary(tx: Transaction, study: StudyRecord) -> Summary | None:
     result = results.load(tx, study.id, "grid")
     if result is None:
         return None
-    fields = dict(result.body)
+    fields = {name: value for name, value in result.body.items() if name != "revisions"}
     largest = CellKey(*fields.pop("default_cell"))
     cell = stored.chosen_cell(tx, study.id) or largest
-    return Summary(**fields, default_cell=cell, current=result.current)
+    return Summary(**fields, default_cell=cell, current=result.current, spoiled=result.spoiled)

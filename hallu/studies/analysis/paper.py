@@ -16,6 +16,7 @@ from hallu.paper.keywords import Keywords, extract, keywords_of
 from hallu.paper.mixture import Mixture
 from hallu.store import grid as stored
 from hallu.store.studies import StudyRecord
+from hallu.studies import repair
 from hallu.studies.analysis import grid
 
 TEXTS_PER_BATCH = 256
@@ -90,6 +91,7 @@ def _load_cell(
     study: StudyRecord, r: int | None, n: int | None, p: float | None
 ) -> tuple[KdeClassifier, PaperVerdict]:
     """The classifier, and what all of its verdicts have in common."""
+    repair.mend_grid(study)
     # The densities name their training responses, so later changes to the study cannot mix in.
     with study.db.read() as tx:
         summary = grid.required_summary(tx, study)
@@ -106,7 +108,7 @@ def _load_cell(
     vectors = _training_vectors.recall((study.db.path, study.settings, key.n, *texts), embed)
     references = np.split(vectors, [len(densities[0].response_ids)])
     kdes = tuple(Kde(Mixture(*density[:3])) for density in densities)
-    notes = [grid.SAMPLED] * summary.sampled + [grid.OUT_OF_DATE] * (not summary.current)
+    notes = [grid.SAMPLED] * summary.sampled + summary.doubts
     blank = PaperVerdict(**key._asdict(), verdict="unscorable", test_accuracy=accuracy, notes=notes)
     return KdeClassifier(key.p, kdes, tuple(references)), blank
 

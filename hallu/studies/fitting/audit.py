@@ -25,6 +25,7 @@ from hallu.errors import HalluError
 from hallu.jobs import tracking
 from hallu.store import results
 from hallu.store.studies import StudyRecord
+from hallu.studies import repair
 from hallu.studies.analysis import grid
 from hallu.studies.analysis.analyze import analyze
 from hallu.studies.fitting.cases import StudyCases
@@ -104,7 +105,8 @@ def _require_labels(rows: Labelled, fair: np.ndarray, labelled: int) -> None:
 
 
 def _papers_cell(study: StudyRecord, labelled: int) -> tuple[int, int, float]:
-    if labelled <= MAX_ANALYSED_UNASKED and status(study).state("grid") != "current":
+    due = labelled <= MAX_ANALYSED_UNASKED and status(study).state("grid") != "current"
+    if due or repair.grid_is_unsound(study):
         try:
             analyze(study)
         except HalluError as error:

@@ -5,20 +5,24 @@ Every command starts with `add_bundled`, so Arrow is imported only when there is
 
 from __future__ import annotations
 
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TYPE_CHECKING
 
 from hallu import paths
 from hallu.errors import HalluError
+from hallu.jobs import tracking
 from hallu.store import meta, studies
-from hallu.store.database import Database
+from hallu.store.database import Database, Transaction
 from hallu.store.studies import StudyRecord
 
 if TYPE_CHECKING:
     from hallu.store.archive import Archive
 
 SUFFIX = ".hallu"
+# A zip file ends with the checksum of each of its members.
+DIRECTORY_BYTES = 8192
 
 
 def export(study: StudyRecord, path: Path, *, vectors: bool = False) -> None:
@@ -56,24 +60,41 @@ def bundled() -> dict[str, Path]:
 
 
 def add_bundled(db: Database) -> None:
-    """Offer each bundled study to the workspace once. A user's study of that name stays."""
+    """Offer each bundled study once, and give a new edition to a copy that is still as it came."""
+    if db.read_only:
+        return
     with db.read() as tx:
-        offered = meta.bundled_added(tx)
-    for name, path in bundled().items():
-        if name not in offered:
-            _add_once(db, name, path)
+        due = {name: path for name, path in bundled().items() if _is_due(db, tx, name, path)}
+    for name, path in due.items():
+        from hallu.store import archive
+
+        found = read_export(path, path.name)
+        with db.write() as tx:
+            # Another process may have got here first.
+            if not _is_due(db, tx, name, path):
+                continue
+            study = studies.find(db, tx, name)
+            if name in meta.bundled_added(tx):
+                assert study is not None
+                archive.replace(tx, study, found)
+                _note_contents(tx, study, path)
+            else:
+                meta.note_bundled(tx, name)
+                # A user's study of that name stays.
+                if study is None:
+                    _note_contents(tx, archive.store(db, tx, name, found), path)
 
 
 def restore_bundled(db: Database, name: str, new_name: str | None = None) -> StudyRecord:
     """Add a fresh copy of a bundled study, under its own name unless `new_name` is given."""
     from hallu.store import archive
 
-    available = bundled()
-    if name not in available:
+    path = bundled().get(name)
+    if path is None:
         raise HalluError(
-            f"{name!r} is not a bundled study. Use one of: {', '.join(available) or 'none'}."
+            f"{name!r} is not a bundled study. Use one of: {', '.join(bundled()) or 'none'}."
         )
-    found = read_export(available[name], available[name].name)
+    found = read_export(path, path.name)
     target = new_name or name
     with db.write() as tx:
         if studies.find(db, tx, target):
@@ -81,16 +102,31 @@ def restore_bundled(db: Database, name: str, new_name: str | None = None) -> Stu
                 f"A study named {target!r} already exists. Rename or delete it first, "
                 "or restore under another name with --as."
             )
-        return archive.store(db, tx, target, found)
+        study = archive.store(db, tx, target, found)
+        if target == name:
+            _note_contents(tx, study, path)
+    return study
 
 
-def _add_once(db: Database, name: str, path: Path) -> None:
-    from hallu.store import archive
+def _is_due(db: Database, tx: Transaction, name: str, path: Path) -> bool:
+    if name not in meta.bundled_added(tx):
+        return True
+    known = meta.facts(tx)
+    if known.get(f"edition {name}") == _edition(path):
+        return False
+    study = studies.find(db, tx, name)
+    if study is None or studies.contents(tx, study.id) != known.get(f"contents {name}"):
+        return False
+    job = tracking.latest(study, tx)
+    return not (job and job.active)
 
-    found = read_export(path, path.name)
-    with db.write() as tx:
-        # Another process may have got here first.
-        if name not in meta.bundled_added(tx):
-            meta.note_bundled(tx, name)
-            if not studies.find(db, tx, name):
-                archive.store(db, tx, name, found)
+
+def _note_contents(tx: Transaction, study: StudyRecord, path: Path) -> None:
+    meta.put(tx, f"edition {study.name}", _edition(path))
+    meta.put(tx, f"contents {study.name}", studies.contents(tx, study.id))
+
+
+def _edition(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - DIRECTORY_BYTES))
+        return sha256(file.read()).hexdigest()

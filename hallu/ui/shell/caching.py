@@ -10,8 +10,9 @@ import streamlit as st
 from hallu import paths, progress
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
+from hallu.studies import repair
+from hallu.studies.intake.transfer import add_bundled
 from hallu.studies.status import Status, all_statuses
-from hallu.studies.workspace import Workspace
 
 R = TypeVar("R")
 Arguments = TypeVarTuple("Arguments")
@@ -32,6 +33,7 @@ def statuses() -> list[Status]:
     found: list[Status] | None = memory.get("statuses")
     # A job can die without writing anything, so one that looks active is asked about afresh.
     if found is None or any(status.job and status.job.active for status in found):
+        repair.announce(db)
         found = memory["statuses"] = all_statuses(db)
     return found
 
@@ -63,7 +65,9 @@ def cached(
 
 @st.cache_resource(show_spinner="Opening the workspace", validate=lambda db: db.path.exists())
 def _open(home: Path) -> Database:
-    return Workspace(home)._db
+    db = Database(home.expanduser().resolve())
+    add_bundled(db)
+    return db
 
 
 def _memory(db: Database) -> dict[Hashable, Any]:

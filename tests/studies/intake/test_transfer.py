@@ -188,6 +188,29 @@ def test_a_bundled_study_is_added_once_and_restored_only_on_request(bundle, db):
     assert names(db) == ["mine", "demo"]
 
 
+@pytest.mark.parametrize("changed", [False, True])
+def test_an_upgrade_refreshes_a_bundled_study_unless_the_user_changed_it(
+    bundle, db, tmp_path, changed
+):
+    transfer.add_bundled(db)
+    study = studies.get(db, "demo")
+    if changed:
+        with db.write() as tx:
+            responses.relabel(tx, study.id, {1: 1}, "dashboard")
+    before = contents(study)
+    ingest.import_frame(db, "edition 2", pd.DataFrame({"response": ["new"]}))
+    edition = studies.get(db, "edition 2")
+    transfer.export(edition, tmp_path / "demo.hallu")
+    with tracking.running(study, "fit"):
+        transfer.add_bundled(db)
+    assert contents(study)["responses"] == before["responses"]
+    transfer.add_bundled(db)
+    assert contents(study)["responses"] == (before if changed else contents(edition))["responses"]
+    stored = db.path.read_bytes()
+    transfer.add_bundled(db)
+    assert db.path.read_bytes() == stored
+
+
 def test_a_users_study_keeps_a_bundled_name(bundle, db):
     ingest.import_frame(db, "demo", pd.DataFrame({"response": ["z"]}))
     transfer.add_bundled(db)
