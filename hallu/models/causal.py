@@ -66,13 +66,11 @@ def weight_format(config: Any, quantization: str, device: str) -> str:
 
 
 def weight_dtype(device: str) -> Any:
-    """GPUs older than Ampere, such as the T4, only emulate bfloat16."""
     if device == "cpu":
         return torch.float32
-    native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    native = device == "cuda" and loading.has_native_bfloat16(device)
     return torch.bfloat16 if native else torch.float16
 
 
 def _runs_in_bfloat16(config: Any) -> bool:
-    has = torch.cpu.get_capabilities()
-    return config.dtype == torch.bfloat16 and bool(has.get("avx512_bf16") or has.get("amx_bf16"))
+    return bool(config.dtype == torch.bfloat16 and loading.has_native_bfloat16("cpu"))

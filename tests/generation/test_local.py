@@ -87,7 +87,9 @@ def test_reasoning_is_kept_apart_even_in_special_tokens(
 ):
     folder = save_writer(tmp_path, chat_template=template)
     rename_tokens(tmp_path, {"whg": "<think>", "whh": "</think>"})
-    found = scripted(LocalModel(folder, Sampling(), "none", bool(template)), monkeypatch, words)
+    found = scripted(
+        LocalModel(folder, Sampling(max_new_tokens=9), "none", bool(template)), monkeypatch, words
+    )
     assert (found.reasoning, found.text) == (thoughts, answer)
     assert (found.logprobs and found.logprobs.lengths) == ((3, 4) if answer else None)
 

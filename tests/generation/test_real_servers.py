@@ -21,7 +21,7 @@ from hallu.models import loading
 from tests.tiny_models import save_writer
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-QUESTION = "What is the capital of France?"
+QUESTION = "The capital of France is"
 
 
 @contextmanager

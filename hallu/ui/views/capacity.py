@@ -2,15 +2,14 @@
 
 import json
 import subprocess
-import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import streamlit as st
 
-from hallu import paths
 from hallu.corpus.questions import Question
 from hallu.generation.plan import Plan, Sampling
+from hallu.jobs.launching import child_environment, python_module
 from hallu.ui.shell.text import plain
 
 PROBE_TIMEOUT_SECONDS = 120
@@ -44,7 +43,9 @@ def show_capacity(plan: Plan) -> bool:
         st.markdown(f":material/memory: Runs on **{plain(report['device'])}**, a model at a time.")
     for footprint in report["footprints"]:
         if footprint["fits"]:
-            st.markdown(f":green[:material/check_circle:] {_describe(footprint, 'fits')}")
+            batch = footprint.get("batch_size", plan.batch_size)
+            verdict = "fits" if batch == plan.batch_size else f"fits in batches of {batch}"
+            st.markdown(f":green[:material/check_circle:] {_describe(footprint, verdict)}")
         else:
             st.error(
                 f"{_describe(footprint, 'does not fit')} Choose a smaller model, 4-bit weights or "
@@ -58,11 +59,11 @@ def show_capacity(plan: Plan) -> bool:
 def run_probe(plan_json: str) -> Report:
     try:
         finished = subprocess.run(
-            [sys.executable, "-m", "hallu.ui.views.capacity_probe"],
-            cwd=paths.PACKAGE_FOLDER.parent,
+            python_module("hallu.ui.views.capacity_probe"),
+            env=child_environment(),
             input=plan_json,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=PROBE_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired:

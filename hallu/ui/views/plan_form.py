@@ -1,17 +1,15 @@
-"""The fields of a generation `Plan`, filled from a preset."""
+"""The fields of a generation `Plan`, filled from a preset or a study's own."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, get_args
 
-import pandas as pd
 import streamlit as st
 
-from hallu.corpus.questions import Question, parse_questions, read_questions
 from hallu.errors import HalluError
 from hallu.generation.plan import MAX_NEW_TOKENS, Api, Plan, Quantization, Sampling, Writer
-from hallu.generation.presets import preset_plan
-from hallu.ui.widgets.uploads import as_file
+from hallu.generation.presets import PRESETS
+from hallu.ui.views.question_list import question_list
 
 ROLES = {
     1: ("Hallucinating model", "An older model, asked about events after its training data ends."),
@@ -19,34 +17,42 @@ ROLES = {
     None: ("Model", "Each answer is labelled by whether it matches its question's reference."),
 }
 QUANTIZATIONS = {"auto": "4-bit on a CUDA GPU only", "nf4": "4-bit (NF4)", "none": "Unquantised"}
-LIST_HEIGHT = 200
+TEMPLATES = {None: "If tuned for chat", True: "Always", False: "Never: the bare question"}
+# The fields that shape every response, so that they are fixed by the first.
+FIXED_ONCE_BEGUN = {
+    *("samples", "max_new_tokens", "temperature", "top_p", "top_k"),
+    *("suffix", "seed", "batch_size", "weights", "template"),
+}
 
-# Gives a field's key, so that each preset keeps its own edits, across pages too.
+# Gives a field's key and state, so that each plan keeps its own edits, across pages too.
 Field = Callable[[str], dict[str, Any]]
 
 
-def plan_form(preset: str) -> Callable[[], Plan]:
+def plan_form(base: Plan, key: str, *, begun: bool = False) -> Callable[[], Plan]:
     """Draw the fields. The returned function makes the plan, or raises what is wrong with it.
 
     They are apart so that a fault in one field never hides the fields after it.
     """
-    base = preset_plan(preset)
 
     def field(name: str) -> dict[str, Any]:
-        return {"key": f"{preset}_{name}", "persist_state": "session"}
+        fixed = begun and name in FIXED_ONCE_BEGUN
+        return {"key": f"{key}_{name}", "persist_state": "session", "disabled": fixed}
 
     left, right = st.columns([2, 3])
     with left.card("Models", icon=":material/smart_toy:"):
-        on_server, writers = _writer_fields(base, field)
+        writers = _writer_fields(base, field)
     with right.card("Questions", icon=":material/help:"):
-        questions = _question_fields(base, field)
+        # A study's own questions may have references or line breaks, which only a table can hold.
+        as_text = key in PRESETS and base.writers[0].label is not None
+        questions = question_list(base.questions, key, as_text=as_text)
     with st.card("Sampling", icon=":material/tune:", height="content"):
         samples, sampling = _sampling_fields(base, field)
-        with st.expander("Instruction, seed and batches"):
+        on_server = any(writer["server"] is not None for writer in writers)
+        with st.expander("Instruction, seed and batches", expanded=key not in PRESETS):
             details = _detail_fields(base, field, on_server=on_server)
 
     def make_plan() -> Plan:
-        if on_server and not all(writer["server"] for writer in writers):
+        if any(writer["server"] == "" for writer in writers):
             raise HalluError("A server's address is missing. Give one for each model.")
         return replace(
             base,
@@ -60,11 +66,13 @@ def plan_form(preset: str) -> Callable[[], Plan]:
     return make_plan
 
 
-def _writer_fields(base: Plan, field: Field) -> tuple[bool, list[dict[str, Any]]]:
+def _writer_fields(base: Plan, field: Field) -> list[dict[str, Any]]:
     places = ["This machine", "A server"]
+    served = [writer for writer in base.writers if writer.server]
     place = st.radio(
         "Run on",
         places,
+        index=int(bool(served)),
         horizontal=True,
         help="Any OpenAI-compatible server, such as vLLM, Ollama or llama.cpp.",
         **field("place"),
@@ -75,69 +83,28 @@ def _writer_fields(base: Plan, field: Field) -> tuple[bool, list[dict[str, Any]]
         role, meaning = ROLES[writer.label]
         model = st.text_input(role, writer.model, help=meaning, **field(f"model_{writer.label}"))
         address = None
-        if on_server:
+        # A plan made on the command line can have one model here and the other on a server.
+        if on_server and (writer.server or not served):
             address = st.text_input(
                 f"{role}'s server",
+                writer.server or "",
                 placeholder="http://localhost:8000/v1",
                 **field(f"server_{writer.label}"),
             ).strip()
-        writers.append({"model": (model or "").strip(), "label": writer.label, "server": address})
-    if on_server:
-        api = st.radio(
-            "API",
-            get_args(Api),
-            horizontal=True,
-            help="Base models need completions; chat models take chat.",
-            **field("api"),
-        )
-        writers = [writer | {"api": api} for writer in writers]
-        st.caption("A key is read from `OPENAI_API_KEY` in the environment, and is never stored.")
-    else:
+        writers.append({"model": model.strip(), "label": writer.label, "server": address})
+    if not on_server:
         st.caption("Name any model on Hugging Face, or a local folder.")
-    return on_server, writers
-
-
-def _question_fields(base: Plan, field: Field) -> Callable[[], tuple[Question, ...]]:
-    editor = st.container()
-    upload = st.file_uploader(
-        "Or take them from a file",
-        help="One question a line, or a table with the columns `question` and `reference`.",
-        key=field("file")["key"],
+        return writers
+    api = st.radio(
+        "API",
+        get_args(Api),
+        get_args(Api).index(served[0].api if served else "chat"),
+        horizontal=True,
+        help="Base models need completions; chat models take chat.",
+        **field("api"),
     )
-    if upload:
-        editor.caption("The questions come from the file. Remove it to edit the list again.")
-        return lambda: _read_upload(upload.name, upload.getvalue())
-    if base.writers[0].label is not None:
-        listed = "\n".join(question.text for question in base.questions)
-        text = editor.text_area("One a line", listed, height=LIST_HEIGHT, **field("questions"))
-        return lambda: parse_questions(text or "")
-    rows = editor.data_editor(
-        pd.DataFrame(
-            [(question.text, question.reference) for question in base.questions],
-            columns=["question", "reference"],
-        ),
-        num_rows="dynamic",
-        hide_index=True,
-        height=LIST_HEIGHT,
-        column_config={
-            "question": st.column_config.TextColumn("Question"),
-            "reference": st.column_config.TextColumn(
-                "Reference answer",
-                help="Put ; between alternatives. Without one, the answers stay unlabelled.",
-            ),
-        },
-        key=field("references")["key"],
-    )
-    return lambda: tuple(
-        Question(text.strip(), reference.strip() or None)
-        for text, reference in rows.fillna("").itertuples(index=False)
-        if text.strip()
-    )
-
-
-def _read_upload(name: str, data: bytes) -> tuple[Question, ...]:
-    with as_file(name, data, "questions") as path:
-        return read_questions(path)
+    st.caption("The server is sent any key in `OPENAI_API_KEY`, which is never stored.")
+    return [writer | {"api": api} if writer["server"] else writer for writer in writers]
 
 
 def _sampling_fields(base: Plan, field: Field) -> tuple[int, dict[str, Any]]:
@@ -158,7 +125,13 @@ def _sampling_fields(base: Plan, field: Field) -> tuple[int, dict[str, Any]]:
     }
     sampling = {
         name: column.number_input(
-            label, least, most, getattr(base.sampling, name), step, help=tip, **field(name)
+            label,
+            least,
+            most,
+            type(step)(getattr(base.sampling, name)),
+            step,
+            help=tip,
+            **field(name),
         )
         for column, (name, (label, least, most, step, tip)) in zip(
             columns[1:], numbers.items(), strict=True
@@ -174,7 +147,7 @@ def _detail_fields(base: Plan, field: Field, *, on_server: bool) -> dict[str, An
         )
     }
     first, second, third, fourth = st.columns(4)
-    details["seed"] = first.number_input("Seed", 0, value=base.seed, **field("seed"))
+    details["seed"] = first.number_input("Seed", value=base.seed, **field("seed"))
     details["batch_size"] = second.number_input(
         "Batch size",
         1,
@@ -184,16 +157,34 @@ def _detail_fields(base: Plan, field: Field, *, on_server: bool) -> dict[str, An
     )
     if on_server:
         details["concurrency"] = third.number_input(
-            "Requests at once", 1, value=base.concurrency, **field("concurrency")
+            "Concurrency",
+            1,
+            value=base.concurrency,
+            help="Requests at once.",
+            **field("concurrency"),
         )
         details["timeout_seconds"] = fourth.number_input(
-            "Time-out in seconds", 1.0, value=base.timeout_seconds, step=10.0, **field("timeout")
+            "Time-out in seconds",
+            0.1,
+            value=float(base.timeout_seconds),
+            step=10.0,
+            **field("timeout"),
         )
     else:
         details["quantization"] = third.selectbox(
             "Weights",
             get_args(Quantization),
+            get_args(Quantization).index(base.quantization),
             format_func=QUANTIZATIONS.__getitem__,
             **field("weights"),
         )
+        names = list(TEMPLATES.values())
+        chosen = fourth.selectbox(
+            "Chat template",
+            names,
+            names.index(TEMPLATES[base.chat_template]),
+            help="Some base models ship a template that they were not tuned for.",
+            **field("template"),
+        )
+        details["chat_template"] = list(TEMPLATES)[names.index(chosen)]
     return details

@@ -129,12 +129,17 @@ def _pace(job: Job) -> str:
     return f"{pace}{_name(job)} goes on if you close this page."
 
 
-def _offer_resume(study: StudyRecord, job: Job, key: str) -> None:
+def show_ending(job: Job) -> None:
+    """Say that a job stopped short, and why."""
     summary = f"{_name(job)} {ENDINGS[job.state]}."
     if job.state == "failed":
         st.error(f"{summary} {plain(job.message or '')}", icon=":material/error:")
     else:
         st.warning(f"{summary} What it had finished is stored.", icon=":material/pause_circle:")
+
+
+def _offer_resume(study: StudyRecord, job: Job, key: str) -> None:
+    show_ending(job)
     if st.button("Resume", type="primary", icon=":material/play_arrow:", key=f"resume_{key}"):
         start_job(study, job.command, *job.arguments)
 
