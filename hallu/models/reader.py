@@ -4,10 +4,12 @@ Texts that begin alike, as a question's responses do, are read as one tree of to
 token attends only to its ancestors. That gives the numbers of separate passes, without padding.
 """
 
+import copy
 import inspect
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,7 +24,7 @@ from hallu.models.traces import Trace, Turn, kept_layers
 R = TypeVar("R")
 
 # A tree's attention is dense, so on a CPU a larger one costs more than it shares.
-CPU_TREE_TOKENS = 512
+CPU_TREE_TOKENS = 256
 GPU_TREE_TOKENS = 2048
 # These bound the hidden states and the logits of one pass.
 MAX_TOKENS = 4096
@@ -38,10 +40,12 @@ class _Encoded:
     ends: list[int]
 
 
-class Reader:
+class ReaderModel:
     def __init__(self, name: str) -> None:
         self._name = name
         self._causal = load_causal(name, native_bfloat16=True)
+        if self._causal.weights == "bfloat16" and self._causal.device == "cpu":
+            _keep_logits_exact(self._causal.model)
         self._accepted = inspect.signature(self._causal.model.forward).parameters
         self._cache_name = "cache" if "cache" in self._accepted else "past_key_values"
         self._window = min(self._causal.window, MAX_TOKENS)
@@ -81,9 +85,14 @@ class Reader:
         # Tokenised together, since a word's token holds the space before it.
         whole = " ".join(filter(None, (before, turn.text)))
         tail = tokenizer(whole, add_special_tokens=not chat, return_offsets_mapping=True)
-        stops = [end for _, end in tail["offset_mapping"]]
-        count = max((at + 1 for at, end in enumerate(stops) if end), default=0)
-        ends = [end - len(whole) + len(turn.text) for end in stops[:count] if end > len(before)]
+        offsets = tail["offset_mapping"]
+        count = max((at + 1 for at, (_, end) in enumerate(offsets) if end), default=0)
+        # Of the tokens that share a character, the last holds it.
+        ends = [
+            max(0, min(end, following) - len(whole) + len(turn.text))
+            for (_, end), (following, _) in pairwise([*offsets[:count], (len(whole), 0)])
+            if end > len(before)
+        ]
         tokens = head + tail["input_ids"][:count]
         prompt, text = tokens[: len(tokens) - len(ends)], tokens[len(tokens) - len(ends) :]
         # Even a text with no prompt needs a token to be predicted from.
@@ -176,8 +185,16 @@ class Reader:
                     found.append(self._forward(tree, tree.add([1, 6, 7])[1:], use_cache=False)[0])
             except (RuntimeError, ValueError, IndexError):
                 return 0
-        # A tree's mask replaces a sliding window's, and local attention counts nodes, not positions.
+        # A tree's mask replaces a sliding window's, and local attention would count its nodes.
         local = any(getattr(config, name, None) for name in ("window_size", "attention_chunk_size"))
         if local or not torch.allclose(*found, atol=1e-4):
             return 0
         return min(self._window, getattr(config, "sliding_window", None) or self._window)
+
+
+def _keep_logits_exact(model: Any) -> None:
+    """bfloat16 would round logits to eighths, and tie most answers to "true or false?"."""
+    head = copy.deepcopy(model.get_output_embeddings()).float()
+    loading.pack_for_cpu(head)
+    head.register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))
+    model.set_output_embeddings(head)

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load, save
 
 # States are kept at each eighth of the model's depth: neighbouring layers say nearly the same.
 KEPT_LAYERS = 8
@@ -13,7 +12,7 @@ MIDDLE_LAYER = KEPT_LAYERS // 2 - 1
 
 
 class Turn(NamedTuple):
-    """A prompt, and the `text` to read in reply to it. `lead` opens the reply, and is not scored."""
+    """A prompt, and the `text` to read in reply to it. `lead` opens the reply, unscored."""
 
     prompt: str
     text: str = ""
@@ -34,12 +33,17 @@ class Trace:
     logprobs: NDArray[np.float32]
     states: NDArray[np.float16]
 
-    def to_bytes(self) -> bytes:
-        return save(vars(self))
+    def to_vector(self) -> NDArray[np.float32]:
+        """For the cache of model outputs. Two states take the place of one number."""
+        sizes = [len(self.ends), len(self.states)]
+        packed = self.states.ravel().view(np.float32)
+        return np.concatenate([np.array([*sizes, *self.ends], np.float32), self.logprobs, packed])
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> Self:
-        return cls(**load(stored))
+    def from_vector(cls, vector: NDArray[np.float32]) -> Self:
+        tokens, layers = vector[:2].astype(int)
+        ends, logprobs, packed = np.split(vector[2:], [tokens, 2 * tokens])
+        return cls(ends.astype(np.int32), logprobs, packed.view(np.float16).reshape(layers, -1))
 
 
 def kept_layers(depth: int) -> list[int]:
