@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 from hallu.corpus.questions import Question
-from hallu.generation.plan import Writer
+from hallu.generation.plan import Plan, Sampling, Writer
 from hallu.generation.presets import preset_plan
 from hallu.jobs import tracking
 from hallu.store import responses
 from hallu.studies.intake.generate import prepare, stored_plan
+from hallu.ui.shell.navigation import PAGES
 from hallu.ui.views.capacity import run_probe
 
 
@@ -103,13 +104,47 @@ def test_a_fresh_page_finds_the_running_job_and_its_latest_responses(empty, db, 
         assert page.button(key="start").disabled
 
 
-def test_the_real_probe_sizes_a_local_model_and_explains_a_broken_one(tmp_path):
+def test_the_real_probe_sizes_a_local_model_and_explains_a_broken_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     model, broken = tmp_path / "model", tmp_path / "broken"
     model.mkdir()
     broken.mkdir()
     (model / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
-    plan = replace(preset_plan("small"), writers=(Writer(str(model), 1), Writer(str(broken), 0)))
+    plan = replace(preset_plan("small"), writers=(Writer("./model", 1), Writer(str(broken), 0)))
     report = run_probe(json.dumps(plan.to_json()))
     assert report["device"]
     assert [round(f["parameters"] / 1e6) for f in report["footprints"]] == [124]
     assert "cannot be loaded" in report["faults"][0]
+
+
+def test_uploaded_questions_stay_after_a_visit_to_another_page(empty, db, open_page, launched):
+    page = open_page("Generate")
+    page.file_uploader[0].set_value(("q.txt", b"Who?\nWhy?\n", "text/plain")).run()
+    page.switch_page(PAGES["Data"].script).run()
+    page.switch_page(PAGES["Generate"].script).run()
+    page.button(key="start").click().run()
+    assert stored_plan(db, "small-1").questions == (Question("Who?"), Question("Why?"))
+
+
+def test_an_unreadable_file_of_questions_starts_nothing(empty, open_page):
+    page = open_page("Generate")
+    page.file_uploader[0].set_value(("q.txt", b"\n", "text/plain")).run()
+    assert page.error
+    assert "start" not in [button.key for button in page.button]
+
+
+def test_a_study_without_a_job_resumes_exactly_its_stored_plan(empty, db, open_page, launched):
+    plan = Plan(
+        questions=(Question(" Two\nlines? ", "Yes"), Question("Why?")),
+        writers=(Writer("old", 1), Writer("new", 0, "http://localhost:8000/v1", "completions")),
+        sampling=Sampling(temperature=0, top_p=1),
+        seed=-3,
+        chat_template=False,
+        timeout_seconds=0.5,
+    )
+    prepare(db, "half", plan)
+    page = open_page("Generate", study="half")
+    assert page.subheader[0].value == "half is unfinished: it has 0 of its 80 responses."
+    page.button(key="resume").click().run()
+    assert launched == [("half", "generate", "--analyze")]
+    assert stored_plan(db, "half") == plan
