@@ -19,14 +19,13 @@ import pyarrow.parquet as pq
 from hallu import files, progress
 from hallu.errors import HalluError
 from hallu.settings import Settings
-from hallu.store import results, schema, studies, upkeep
+from hallu.store import results, schema, studies, unpacking, upkeep
 from hallu.store.database import CONFIG, Database, Transaction
 from hallu.store.studies import StudyRecord
 
 MANIFEST = "manifest.json"
 KIND = "hallu study"
 VECTOR_TABLES = frozenset({"embeddings", "entailments", "distances"})
-MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_MANIFEST_BYTES = 100_000
 
 # What the rest of hallu relies on and column types cannot say, each with a query for breaches.
@@ -43,6 +42,11 @@ _RULES = {
     "a label is not 0 or 1, or belongs to no response": (
         "SELECT count(*) FROM labels WHERE label NOT IN (0, 1) "
         "OR response_id NOT IN (SELECT response_id FROM responses)"
+    ),
+    "a response's token probabilities do not fit its text": (
+        "SELECT count(*) FROM token_logprobs t LEFT JOIN responses r USING (response_id) "
+        "WHERE len(lengths) <> len(logprobs) OR list_min(lengths) < 0 "
+        "OR list_sum(lengths) IS DISTINCT FROM length(r.response)"
     ),
     "a result is malformed": "SELECT count(*) FROM results WHERE json_type(body) <> 'OBJECT'",
 }
@@ -103,7 +107,7 @@ def is_archive(file: Path | IO[bytes]) -> bool:
 
 def read(file: Path | IO[bytes], what: str) -> Archive:
     """Check an archive and bring it to the current format, without touching any workspace."""
-    config = CONFIG | {"memory_limit": f"{MAX_UNPACKED_BYTES}B", "temp_directory": ""}
+    config = CONFIG | {"memory_limit": f"{unpacking.MAX_UNPACKED_BYTES}B", "temp_directory": ""}
     try:
         with zipfile.ZipFile(file) as bundle, duckdb.connect(config=config) as scratch:
             with bundle.open(MANIFEST) as member:
@@ -115,7 +119,7 @@ def read(file: Path | IO[bytes], what: str) -> Archive:
             tx = Transaction(scratch)
             for script in schema.MIGRATIONS[:found]:
                 tx.run(script)
-            _load(tx, bundle, manifest["tables"])
+            _load(tx, bundle, manifest["tables"], what)
             for script in schema.MIGRATIONS[found:]:
                 tx.run(script)
             return _checked(tx)
@@ -157,24 +161,13 @@ def _tables(tx: Transaction, study_id: int, left_out: frozenset[str]) -> dict[st
     }
 
 
-def _load(tx: Transaction, bundle: zipfile.ZipFile, row_counts: dict[str, int]) -> None:
+def _load(tx: Transaction, bundle: zipfile.ZipFile, row_counts: dict[str, int], what: str) -> None:
     tables = [name for name in upkeep.study_tables(tx) if name in row_counts and name != "jobs"]
     expected = [MANIFEST, *(f"{name}.parquet" for name in tables)]
     if sorted(bundle.namelist()) != sorted(expected) or len(tables) != len(row_counts):
         raise ValueError("it does not hold exactly the tables of a study")
-    if sum(member.file_size for member in bundle.infolist()) > MAX_UNPACKED_BYTES:
-        raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES / 1e9:g} GB")
-    unpacked = 0
-    for name in tables:
-        # Reading a member whole checks its CRC.
-        file = pq.ParquetFile(pa.BufferReader(bundle.read(f"{name}.parquet")))
-        if file.metadata.num_rows != row_counts[name]:
-            raise ValueError(f"its table {name} lacks rows")
-        for batch in file.iter_batches(16_384):
-            if (unpacked := unpacked + batch.nbytes) > MAX_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES / 1e9:g} GB")
-            batch.validate(full=True)
-            tx.insert(name, 0, pa.Table.from_batches([batch]))
+    for name, batch in unpacking.batches(bundle, row_counts, what):
+        tx.insert(name, 0, pa.Table.from_batches([batch]))
 
 
 def _checked(tx: Transaction) -> Archive:

@@ -137,6 +137,8 @@ BAD_EXPORTS = {
     "extra": (with_values("responses", extra="[1]"), "malformed"),
     "settings": (with_values("studies", settings='{"seed": "x"}'), "settings"),
     "unknown setting": (with_values("studies", settings='{"code": 1}'), "damaged"),
+    "long response": (with_values("responses", response="x" * 100_001), "limit is 100,000"),
+    "long context": (with_values("responses", context="x" * 1_000_001), "limit is 1,000,000"),
     "plan": (with_values("studies", plan="{}"), "plan"),
 }
 
@@ -149,6 +151,31 @@ def test_a_bad_export_is_refused_and_the_workspace_untouched(original, exported,
     with pytest.raises(HalluError, match=message):
         ingest.import_file(original.db, "bad", tmp_path / "bad")
     assert original.db.path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "size"),
+    [("responses", "response", 2_100_000), ("labels", "origin", 900_000)],
+)
+def test_a_small_export_of_a_vast_table_is_refused_before_it_is_decoded(
+    exported, db, tmp_path, table, column, size
+):
+    def inflate(members):
+        repeated = pa.DictionaryArray.from_arrays(np.zeros(2000, np.int32), ["x" * size])
+        out = io.BytesIO()
+        pq.write_table(pa.table({column: repeated}), out, compression="zstd", store_schema=False)
+        members[f"{table}.parquet"] = out.getvalue()
+        counts = json.loads(members["manifest.json"])["tables"]
+        with_manifest(tables=counts | {table: 2000})(members)
+
+    (tmp_path / "vast").write_bytes(rewritten(exported, inflate))
+    assert (tmp_path / "vast").stat().st_size < 50_000
+    pool = pa.default_memory_pool()
+    peak_before = pool.max_memory()
+    with pytest.raises(HalluError, match="limit is") as refusal:
+        ingest.import_file(db, "vast", tmp_path / "vast")
+    assert "damaged" not in str(refusal.value)
+    assert pool.max_memory() <= max(peak_before, 400_000_000)
 
 
 def test_a_cut_or_flipped_export_is_refused(original, exported, tmp_path):
