@@ -11,6 +11,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,11 +21,16 @@ import pandas as pd
 from benchmarks import tasks
 from hallu import Workspace
 from hallu.audit import protocols
+from hallu.audit.controls import controls
+from hallu.detection.cases import cases_of
 from hallu.detection.combined import Combined
 from hallu.detection.intervals import Bootstrap, calibration_summary, has_both_classes
-from hallu.detection.scorers.paper import DEFAULT_CELL
-from hallu.detection.toolkit import Toolkit
-from hallu.studies.fitting.cases import StudyCases, cases_of
+from hallu.detection.protocol import fitted, scores
+from hallu.detection.scorers import CONTROLS
+from hallu.detection.scorers.paper import Paper
+from hallu.studies.analysis.features import keywords_of
+from hallu.studies.fitting.cases import StudyCases
+from hallu.studies.fitting.fit import study_tools
 
 
 @contextmanager
@@ -44,20 +50,27 @@ def measure(name: str, task: tasks.Task, space: Workspace) -> dict[str, str]:
     combined = checked["score"].to_numpy(float, na_value=np.nan)
     parts = pd.DataFrame(checked["scores"].tolist())
     found = {"combined": combined} | {str(part): parts[part].to_numpy() for part in parts}
-    data, tools = StudyCases.load(study._record), Toolkit(study._record)
+    data, tools = StudyCases.load(study._record), study_tools(study._record)
     training = data.labelled(data.labelled_ids)
-    cases = cases_of(task.test.reindex(columns=tasks.COLUMNS), samples=task.samples)
-    found |= protocols.scores_of(protocols.rivals(tools, DEFAULT_CELL), training, cases)
-    scrambled = {"shuffled_labels": Combined(tools, neighbours=False)}
-    found |= protocols.scores_of(scrambled, protocols.shuffled(training, 0), cases)
+    cases = cases_of(task.test, samples=task.samples)
+    others = [Paper(keywords_of=partial(keywords_of, study._record)), *controls()]
+    found |= protocols.scores_of(others, training, cases, tools)
+    scrambled = fitted(Combined().without("fisher"), protocols.shuffled(training, 0), tools)
+    found["shuffled_labels"] = scores(scrambled.read(cases, tools))
 
     bootstrap = Bootstrap.over_questions(labels, pd.factorize(task.test["question"])[0], 0)
     column = {}
-    for detector in (*protocols.DETECTORS, *protocols.CONTROLS):
-        scores = found.get(detector, np.full(len(labels), np.nan))
-        scored = ~np.isnan(scores)
+    for detector in (
+        "combined",
+        "paper",
+        *(each.name for each in scrambled.scorers),
+        "fisher",
+        *CONTROLS,
+    ):
+        own = found.get(detector, np.full(len(labels), np.nan))
+        scored = ~np.isnan(own)
         if scored.mean() > 0.5 and has_both_classes(labels[scored]):
-            figures = bootstrap.summary(scores)
+            figures = bootstrap.summary(own)
             column[detector] = "{auroc:.3f} ({auroc_low:.3f}–{auroc_high:.3f})".format_map(figures)
         else:
             column[detector] = "–"

@@ -23,12 +23,12 @@ from transformers import AutoModel, AutoTokenizer
 from benchmarks.measuring import Row, median_seconds, row, show
 from hallu import Settings, Workspace
 from hallu.models import encoders, loading
-from hallu.paper import cleaning, embeddings, keywords
+from hallu.paper import cleaning
 from hallu.store import grid as stored_grid
 from hallu.store import responses, studies
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
-from hallu.studies.analysis import paper
+from hallu.studies.analysis import features, paper
 from hallu.studies.analysis.analysis_inputs import N_VALUES
 from hallu.studies.analysis.analyze import analyze
 
@@ -115,8 +115,8 @@ def _time_hallu(
 
 
 def _features(study: StudyRecord, texts: Sequence[str]) -> None:
-    found = [own for own in keywords.keywords_of(study, texts) if own.words]
-    embeddings.store_keyword_vectors(study, (own.string(n) for own in found for n in N_VALUES))
+    found = [own for own in features.keywords_of(study, texts) if own.words]
+    features.store_keyword_vectors(study, (own.string(n) for own in found for n in N_VALUES))
 
 
 def _changed(first: StudyRecord, second: StudyRecord) -> str:

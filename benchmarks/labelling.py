@@ -15,20 +15,21 @@ from benchmarks import tasks
 from benchmarks.detection import arguments, markdown, workspace
 from hallu.arrays import Floats, Ints
 from hallu.audit.queue import Order, next_draw
+from hallu.detection.cases import cases_of
 from hallu.detection.combined import Combined
 from hallu.detection.intervals import has_both_classes
-from hallu.detection.protocol import MIN_PER_CLASS, Case, Labelled, scores
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Labelled, fitted, scores
 from hallu.detection.toolkit import Toolkit
 from hallu.paper.metrics import auroc
-from hallu.studies.fitting.cases import StudyCases, cases_of
-from hallu.studies.fitting.check import on_evidence_alone
+from hallu.studies.fitting.cases import StudyCases
+from hallu.studies.fitting.fit import study_tools
 
 SIZES = (25, 50, 100, 200)
 SEEDS = range(3)
 
 
 def label_free(tools: Toolkit, cases: Sequence[Case]) -> Floats:
-    return np.array([explained.score for explained in on_evidence_alone(tools, cases)], float)
+    return scores(Combined().read(cases, tools))
 
 
 def afternoon(
@@ -44,11 +45,11 @@ def afternoon(
         if done + 1 in SIZES:
             labelled = pool.take(np.flatnonzero(~available))
             if has_both_classes(labelled.labels, MIN_PER_CLASS):
-                detector = Combined(tools).fit(labelled)
-                tested = scores(detector.read(test))
+                detector = fitted(Combined(), labelled, tools)
+                tested = scores(detector.read(test, tools))
                 if order != "random":
                     risks[available] = scores(
-                        detector.read(pool.take(np.flatnonzero(available)).cases)
+                        detector.read(pool.take(np.flatnonzero(available)).cases, tools)
                     )
             reached.append(auroc(answers, np.nan_to_num(tested)))
     return reached
@@ -61,7 +62,7 @@ def main() -> None:
         task = tasks.load(name, chosen.folder)
         with workspace() as space:
             study = space.import_table(name, task.train.assign(split="train"))._record
-            data, tools = StudyCases.load(study), Toolkit(study)
+            data, tools = StudyCases.load(study), study_tools(study)
             pool, answers = data.labelled(data.labelled_ids), task.test["label"].to_numpy(np.int64)
             test = cases_of(task.test.reindex(columns=tasks.COLUMNS))
             start = auroc(answers, np.nan_to_num(label_free(tools, test)))

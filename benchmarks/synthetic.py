@@ -62,7 +62,7 @@ def synthetic_study(
     for n in range(1, keywords.MAX_KEYWORDS + 1):
         matrix = synthetic_vectors(rows["number"].tolist(), rows["label"].tolist(), width, rng)
         by_string = {" ".join(own[:n]): row for own, row in zip(words, matrix, strict=True)}
-        vectors.save(study, "embeddings", embeddings.keyword_recipe(settings), by_string)
+        vectors.StudyCache(study).save(embeddings.keyword_recipe(settings), by_string)
     return study
 
 

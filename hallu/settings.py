@@ -1,12 +1,15 @@
 """How a study turns text into numbers. Fixed when the study is created, and stored with it."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 from hallu.errors import HalluError
 
 Pooling = Literal["mean", "cls"]
 Precision = Literal["float32", "bfloat16"]
+
+MULTILINGUAL_KEYWORD_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL_ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,17 @@ class Settings:
     stemmer: str = "porter"
     precision: Precision = "float32"
     seed: int = 0
+
+    @property
+    def multilingual(self) -> bool:
+        return self.entailment_model == MULTILINGUAL_ENTAILMENT_MODEL
+
+    def with_multilingual_models(self) -> Self:
+        return replace(
+            self,
+            keyword_model=MULTILINGUAL_KEYWORD_MODEL,
+            entailment_model=MULTILINGUAL_ENTAILMENT_MODEL,
+        )
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or self.seed < 0:

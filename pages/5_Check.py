@@ -3,7 +3,6 @@
 import streamlit as st
 
 from hallu.detection.result import DEFAULT_ERROR_RATE
-from hallu.store import studies
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.feedback import reporting
 from hallu.ui.views import check_result
@@ -49,26 +48,23 @@ if analysed:
 
 with answer, reporting(), st.spinner("Checking"):
     # Imported only now, because they take longer to load than the empty page to draw.
+    from hallu.detection.cases import typed_case
     from hallu.studies.fitting import check
-    from hallu.studies.fitting.fitted import load_fitted
 
-    case = check.typed_case(
+    case = typed_case(
         entry.response, entry.question, entry.reference, entry.context, entry.sample_list
     )
     choices = check.Choices(
-        detector="combined" if fitted else None,
+        detector="combined",
         error_rate=error_rate,
         **(cell._asdict() if cell else {}),
     )
-    judge = study if fitted or analysed else studies.no_study(study.db)
-    [explained] = check.check(judge, [case], choices)
-    nearest = load_fitted(study).landscape.nearest(case) if fitted and case.scorable else []
+    [checked] = check.check(study, [case], choices)
+    explained = checked.explanation
 
 with answer:
     check_result.show_verdict(explained, case.response)
 with reasons:
     check_result.show_says(explained)
-    if nearest:
-        check_result.show_nearest(nearest)
-if explained.paper:
-    check_result.show_paper(study, explained.paper, case.response)
+if checked.paper:
+    check_result.show_paper(study, checked.paper, case.response)

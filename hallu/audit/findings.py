@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from hallu.phrases import ranged
+
 Row = Mapping[Any, Any]
 
 CONTROL_NAMES = {
@@ -37,7 +39,7 @@ def findings(audit: Mapping[str, Any]) -> list[Finding]:
 
 
 def auroc_text(row: Row) -> str:
-    return f"AUROC {row['auroc']:.2f} ({row['auroc_low']:.2f} to {row['auroc_high']:.2f})"
+    return f"AUROC {ranged(row['auroc'], row['auroc_low'], row['auroc_high'])}"
 
 
 def _model_identity(audit: Row, combined: Row) -> Iterator[Finding]:

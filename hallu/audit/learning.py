@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 
 from hallu import progress
-from hallu.detection.combined import Combined, affordable
-from hallu.detection.folds import splits, unseen_folds
+from hallu.detection.combined import Combined
+from hallu.detection.folds import affordable, splits, unseen_folds
 from hallu.detection.intervals import Bootstrap, has_both_classes
-from hallu.detection.protocol import MIN_PER_CLASS, Labelled, scores
+from hallu.detection.protocol import MIN_PER_CLASS, Labelled, fitted, scores
 from hallu.detection.toolkit import Toolkit
 
 SHARES = (0.125, 0.25, 0.5, 1.0)
 
 
-def learning_curve(tools: Toolkit, rows: Labelled, fair: np.ndarray) -> list[dict[str, Any]]:
+def learning_curve(
+    combined: Combined, rows: Labelled, fair: np.ndarray, tools: Toolkit
+) -> list[dict[str, Any]]:
     """`labels` and AUROC with its interval on the `fair` rows, for each size that can be fitted."""
     seed = tools.settings.seed
     sample = affordable(rows, seed)
@@ -33,8 +35,8 @@ def learning_curve(tools: Toolkit, rows: Labelled, fair: np.ndarray) -> list[dic
         if all(has_both_classes(rows.labels[kept], MIN_PER_CLASS) for kept, _ in parts):
             found = np.empty(len(rows))
             for kept, held in parts:
-                detector = Combined(tools, neighbours=False).fit(rows.take(kept))
-                found[held] = scores(detector.read(rows.take(held).cases))
+                detector = fitted(combined.without("fisher"), rows.take(kept), tools)
+                found[held] = scores(detector.read(rows.take(held).cases, tools))
             summary = bootstrap.summary(found[fair])
             size = round(float(np.mean([len(kept) for kept, _ in parts])))
             curve.append({"labels": size} | {k: v for k, v in summary.items() if "auroc" in k})

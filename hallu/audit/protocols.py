@@ -1,24 +1,19 @@
 """Out-of-fold scores for every detector and control, on known and on unseen questions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from hallu import progress
 from hallu.arrays import Floats, Ints
-from hallu.audit.controls import controls
 from hallu.detection.combined import Combined
 from hallu.detection.folds import FOLDS, known_folds, splits, unseen_folds
 from hallu.detection.intervals import has_both_classes
-from hallu.detection.protocol import MIN_PER_CLASS, Case, Detector, Labelled, scores
-from hallu.detection.scorers.paper import Paper
+from hallu.detection.protocol import MIN_PER_CLASS, Case, Labelled, Learner, fitted, read, scores
 from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError
 
-PARTS = ("fisher", "text", "consistency", "grounding")
-DETECTORS = ("combined", "paper", *PARTS)
-CONTROLS = ("majority", "length", "tfidf", "question_only", "shuffled_labels")
 MIN_SHARED_QUESTIONS = 0.5
 
 Folding = Callable[[Labelled, int], Ints]
@@ -48,38 +43,33 @@ def shuffled(rows: Labelled, seed: int) -> Labelled:
 
 
 def held_out_scores(
-    tools: Toolkit, rows: Labelled, protocol: str, others: Mapping[str, Detector]
+    combined: Combined, others: Sequence[Learner], rows: Labelled, protocol: str, tools: Toolkit
 ) -> dict[str, Floats]:
-    """The combined detector, its parts and `others`, all refitted in each fold. NaN is no score."""
+    """The combined detector, its scorers and `others`, refitted in each fold. NaN is no score."""
     found: dict[str, Floats] = {}
     folds = list(splits(FOLDINGS[protocol](rows, tools.settings.seed)))
     for [(kept, held)] in progress.in_batches(f"Refitting for {protocol} questions", folds, 1):
-        for name, column in fit_and_score(
-            tools, rows.take(kept), rows.take(held).cases, others
-        ).items():
+        training, cases = rows.take(kept), rows.take(held).cases
+        estimates = fitted(combined, training, tools).read(cases, tools)
+        columns = {
+            scorer.name: scores([each and each.readings.get(scorer.name) for each in estimates])
+            for scorer in combined.scorers
+        }
+        columns = {"combined": scores(estimates), **columns}
+        for name, column in (columns | scores_of(others, training, cases, tools)).items():
             found.setdefault(name, np.full(len(rows), np.nan))[held] = column
     return found
 
 
-def rivals(tools: Toolkit, cell: tuple[int, int, float]) -> dict[str, Detector]:
-    return {"paper": Paper(tools, cell), **controls()}
-
-
-def fit_and_score(
-    tools: Toolkit, training: Labelled, cases: Sequence[Case], others: Mapping[str, Detector]
-) -> dict[str, Floats]:
-    judgements = Combined(tools).fit(training).read(cases)
-    parts = {name: scores([j and j.readings.get(name) for j in judgements]) for name in PARTS}
-    return {"combined": scores(judgements), **parts, **scores_of(others, training, cases)}
-
-
 def scores_of(
-    detectors: Mapping[str, Detector], training: Labelled, cases: Sequence[Case]
+    learners: Sequence[Learner], training: Labelled, cases: Sequence[Case], tools: Toolkit
 ) -> dict[str, Floats]:
     found = {}
-    for name, detector in detectors.items():
+    for learner in learners:
         try:
-            found[name] = scores(detector.fit(training).read(cases))
+            found[learner.name] = scores(read(fitted(learner, training, tools), cases, tools))
         except HalluError as error:
-            progress.warn(f"The {name} detector is left out where it cannot be fitted. {error}")
+            progress.warn(
+                f"The {learner.name} detector is left out where it cannot be fitted. {error}"
+            )
     return found

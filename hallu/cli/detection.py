@@ -7,10 +7,12 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from hallu.cli.options import FormatOption, StudyName, record
+from hallu.cli.options import FormatOption, StudyName, record, with_layout
 from hallu.cli.output import print_frame, print_record, say
+from hallu.corpus.layout import Layout
 from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.errors import HalluError
+from hallu.studies.checker import checker_for
 from hallu.studies.workspace import Workspace
 
 commands = typer.Typer()
@@ -26,15 +28,42 @@ MAIN_CHECK_COLUMNS = ["verdict", "score", "probability", "response", "reason", "
 def fit(
     name: StudyName,
     score: Annotated[bool, Option("--score", help="Then score the study's responses.")] = False,
+    save: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save it, for use without the workspace.")
+    ] = None,
+    no_texts: Annotated[
+        bool, Option("--no-texts", help="With --save: leave the labelled responses out.")
+    ] = False,
     output_format: FormatOption = "table",
 ) -> None:
-    """Train the combined detector, and print what it scores with each mix of evidence."""
-    print_frame(Workspace().study(name).fit(score=score), output_format)
+    """Train the combined detector, and print what it scores with each set of evidence."""
+    from hallu.detection import saving
+
+    if no_texts and not save:
+        raise HalluError("--no-texts says how to save the detector. Add --save FILE.")
+    if save:
+        saving.require_writable(save)
+    study = Workspace().study(name)
+    print_frame(study.fit(score=score), output_format)
+    if save:
+        detector = study.detector()
+        detector.save(save, labelled_texts=not no_texts)
+        if detector.holds_labelled_texts and not no_texts:
+            say(f"Saved {save}. It includes labelled responses; --no-texts leaves them out.")
+        else:
+            say(f"Saved {save}. It includes none of the study's texts.")
 
 
 @commands.command()
+@with_layout(labels=False)
 def check(
-    name: Annotated[str, Argument(metavar="STUDY", help="A study, or none for evidence alone.")],
+    layout: Layout,
+    name: Annotated[
+        str,
+        Argument(
+            metavar="STUDY", help="A study, a saved detector, or none for the ready-made one."
+        ),
+    ],
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The response.")] = None,
     question: Annotated[str | None, Option(help="What was asked.")] = None,
     reference: Annotated[str | None, Option(help="A right answer; a / b for several.")] = None,
@@ -42,10 +71,8 @@ def check(
     sample: Annotated[list[str] | None, Option(help="Another response. Repeatable.")] = None,
     file: Annotated[Path | None, Option(help="Check a table instead.")] = None,
     no_samples: Annotated[bool, Option("--no-samples", help="Check each row on its own.")] = False,
-    response_column: Annotated[str | None, Option(help="Where it is not recognised.")] = None,
-    question_column: Annotated[str | None, Option(help="Where it is not recognised.")] = None,
     detector: Annotated[
-        str | None, Option(help="combined, paper, fisher, text, consistency or grounding.")
+        str | None, Option(help="combined, paper, or one scorer, such as grounding.")
     ] = None,
     r: Annotated[int | None, Option("--r", help="The paper's training responses.")] = None,
     n: Annotated[int | None, Option("--n", help="The paper's keywords.")] = None,
@@ -53,25 +80,31 @@ def check(
     error_rate: Annotated[
         float, Option(help="Share of verdicts that may be wrong.")
     ] = DEFAULT_ERROR_RATE,
+    multilingual: Annotated[
+        bool, Option("--multilingual", help="With none: use models that read other languages.")
+    ] = False,
+    no_paper: Annotated[
+        bool, Option("--no-paper", help="Skip the paper's method and its keywords, for speed.")
+    ] = False,
     output_format: FormatOption = "table",
 ) -> None:
     """Check one response, or each row of a table."""
-    workspace = Workspace()
-    checker = workspace.no_study if name == "none" else workspace.study(name)
+    checker = checker_for(name, multilingual=multilingual)
     choices: dict[str, Any] = {
         "detector": detector,
         "r": r,
         "n": n,
         "p": p,
         "error_rate": error_rate,
+        "paper": not no_paper,
     }
     if file is not None:
         if text is not None or question or reference or context or sample:
             raise HalluError("With --file, the responses and their evidence come from its columns.")
-        named = {"response": response_column, "question": question_column}
-        columns = {role: header for role, header in named.items() if header}
-        rows = checker.check_table(file, samples=not no_samples, columns=columns, **choices)
+        rows = checker.check_table(file, samples=not no_samples, columns=layout, **choices)
         print_frame(rows[MAIN_CHECK_COLUMNS] if output_format == "table" else rows, output_format)
+    elif layout != Layout():
+        raise HalluError("Columns can be chosen only in a table. Add --file.")
     elif text is None:
         raise HalluError("There is nothing to check. Give the response's text, or --file.")
     else:

@@ -1,157 +1,113 @@
 """One probability from whatever evidence a response comes with.
 
-The other detectors' out-of-fold signals train one small stack for each mix of evidence that the
-labelled responses have, so that a response without samples is never judged as if it had some.
+Unfitted, this is the ready-made detector. Fitting trains one small stack over the scorers'
+out-of-fold signals for each set of evidence that the labelled responses have, so that a response
+without samples is never judged as if it had some.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from itertools import combinations
-from typing import Any, Self, get_args
+from typing import Self
 
 import numpy as np
 
 from hallu.arrays import Ints
-from hallu.detection.folds import FOLDS, known_folds, unseen_folds, whole_questions
-from hallu.detection.protocol import MIN_PER_CLASS, Case, Detector, Evidence, Labelled, Reading
-from hallu.detection.scorers.consistency import Consistency
+from hallu.detection import ready_made
+from hallu.detection.folds import FOLDS, affordable, known_folds, splits, unseen_folds
+from hallu.detection.protocol import (
+    EVIDENCE,
+    MIN_PER_CLASS,
+    Case,
+    Evidence,
+    Labelled,
+    Readings,
+    Scorer,
+    State,
+    evidence_of,
+    fitted,
+    learns,
+    read_all,
+    signals_of,
+)
+from hallu.detection.scorers import with_defaults
 from hallu.detection.scorers.fisher import Fisher
-from hallu.detection.scorers.grounding import Grounding
-from hallu.detection.scorers.text import Text
-from hallu.detection.sentences import word_count
-from hallu.detection.stack import Stack
+from hallu.detection.stack import Estimate, Stack
 from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError
 
-LABEL_FREE: dict[str, Callable[[Toolkit], Detector]] = {
-    "consistency": Consistency,
-    "grounding": Grounding,
-}
-ROWS_FOR_ANY_MIX = 150
-# Entailment costs about as much per response as this many words of it do. The budget comes to
-# some 2,000 one-line answers, or 550 of 150 words.
-WORDS_PER_RESPONSE = 40
-WORD_BUDGET = 105_000
+ROWS_FOR_ANY_STACK = 150
 
-_STRENGTH: dict[str, int] = {
-    "question": 0,
-    "samples": 1,
-    "labelled": 1,
-    "reference": 2,
-    "context": 2,
-}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Judgement(Reading):
-    """The combined reading. Its score is calibrated log-odds, unless there is `untrained` evidence.
-
-    Attributes:
-        untrained: Evidence stronger than any that the stack knows, which no labelled response had.
-            Its label-free score is added to `calibrated`, the stack's own log-odds.
-        unused: Evidence that was read, and is shown, but does not count.
-    """
-
-    stack: Stack
-    calibrated: float
-    untrained: list[Evidence]
-    unused: list[Evidence]
-    readings: dict[str, Reading] = field(repr=False)
-
-
-def affordable(rows: Labelled, seed: int, share: float = 1) -> Ints:
-    """The rows, in whole questions, whose evidence can be read in a few minutes on a CPU."""
-    seen = set()
-    costs = np.full(len(rows), 5)
-    for row, case in enumerate(rows.cases):
-        if (case.topic, case.response) not in seen:
-            seen.add((case.topic, case.response))
-            costs[row] = WORDS_PER_RESPONSE + word_count(case.response)
-    return whole_questions(rows.groups, costs, share * WORD_BUDGET, seed)
-
-
-def evidence_of(signals: dict[str, float]) -> list[Evidence]:
-    present = {name.partition(".")[0] for name in signals}
-    return [kind for kind in get_args(Evidence) if kind in present]
-
-
-def all_signals(readings: Sequence[Reading | None]) -> dict[str, float]:
-    return {
-        name: value for reading in readings if reading for name, value in reading.signals.items()
-    }
+_STRENGTH = {"samples": 1, "labelled": 1, "reference": 2, "context": 2}
 
 
 class Combined:
-    """Without `neighbours`, labelled responses to the same question are not read."""
+    """It is a `Learner` itself. `stack_rows` are each stack's training rows, just after fitting."""
 
-    def __init__(self, tools: Toolkit, *, neighbours: bool = True) -> None:
-        self._tools = tools
-        self._neighbours = neighbours
-        self._text, self._fisher = Text(tools), Fisher(tools)
-        self._label_free = {name: kind(tools) for name, kind in LABEL_FREE.items()}
+    name = "combined"
+    version = 1
+    evidence = ()
+
+    def __init__(self, scorers: Sequence[Scorer] | None = None) -> None:
+        self.scorers = with_defaults() if scorers is None else list(scorers)
         self.stacks: list[Stack] = []
         self.stack_rows: list[Ints] = []
 
-    def fit(self, training: Labelled) -> Self:
-        hallucinated, genuine = int(training.labels.sum()), int((1 - training.labels).sum())
+    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Estimate | None]:
+        """None where no scorer has anything to go on."""
+        return [
+            self.estimate(readings, tools) if readings else None
+            for readings in read_all(self.ready, cases, tools)
+        ]
+
+    def estimate(self, readings: Readings, tools: Toolkit) -> Estimate:
+        """By the stack that uses the strongest, and then the most, of the evidence at hand.
+
+        A source, a reference or samples that the stack has no better substitute for go to the
+        ready-made detector.
+        """
+        present = evidence_of(signals_of(readings))
+        usable = [stack for stack in self.stacks if set(stack.evidence) <= set(present)]
+        stack = max(usable, key=_rank, default=None)
+        if stack is None or any(_outweighs(kind, stack) for kind in present):
+            return ready_made.estimate(readings, tools.settings)
+        return stack.estimate(readings)
+
+    def fit(self, training: Labelled, tools: Toolkit) -> None:
+        genuine, hallucinated = np.bincount(training.labels, minlength=2)
         if min(hallucinated, genuine) < MIN_PER_CLASS:
             raise HalluError(
                 f"Fitting needs {MIN_PER_CLASS} labelled responses of each class, and has "
                 f"{hallucinated} hallucinated and {genuine} genuine. Import or label more."
             )
-        seed = self._tools.settings.seed
-        self._text.fit(training)
-        self._fisher.fit(training if self._neighbours else training.take(np.arange(0)))
+        seed = tools.settings.seed
+        self.scorers = [fitted(s, training, tools) if learns(s) else s for s in self.scorers]
         sample = affordable(training, seed)
-        evidence = self._held_out_evidence(training, sample)
-        groups = _fold_groups(training)
-        # The text models know a question exactly when it has labelled responses.
-        signals = {}
-        for known in {False, any("labelled.score" in row for row in evidence)}:
-            folds = (
-                known_folds(training.labels, groups, seed) if known else unseen_folds(groups, seed)
-            )
-            text = self._text.read_held_out(training, folds)
-            signals[known] = [r.signals | row for r, row in zip(text, evidence, strict=True)]
-        self.stacks, self.stack_rows = [], []
-        for mix, rows in _trainable_mixes(signals[False], training.labels, len(sample)):
-            table = signals["labelled" in mix]
-            names = [
-                name for name in table[rows[0]] if name.partition(".")[0] in ("response", *mix)
+        # The other rows train only the stacks that need no evidence.
+        evidence = dict(zip(sample, self._held_out_evidence(training, sample, tools), strict=True))
+        # The scorers that learn know a question exactly when it has labelled responses.
+        readings = {
+            known: [
+                own | evidence.get(row, {})
+                for row, own in enumerate(self._learned_in_folds(training, tools, known=known))
             ]
-            x = np.array([[table[row][name] for name in names] for row in rows])
-            self.stacks.append(Stack.fit(mix, names, x, training.labels[rows], groups[rows], seed))
-            self.stack_rows.append(rows)
-        return self
-
-    def read(self, cases: Sequence[Case]) -> list[Judgement | None]:
-        detectors: dict[str, Detector] = {
-            "text": self._text,
-            "fisher": self._fisher,
-            **self._label_free,
+            for known in {False, any(Fisher.name in each for each in evidence.values())}
         }
-        found = {name: detector.read(cases) for name, detector in detectors.items()}
-        return [
-            self._judge({name: own for name, column in found.items() if (own := column[row])})
-            if case.scorable
-            else None
-            for row, case in enumerate(cases)
-        ]
+        groups = _fold_groups(training)
+        self.stacks, self.stack_rows = [], []
+        for kinds, rows in _trainable(readings[False], training.labels, len(sample)):
+            table = [readings["labelled" in kinds][row] for row in rows]
+            self.stacks.append(Stack.fit(kinds, table, training.labels[rows], groups[rows], seed))
+            self.stack_rows.append(rows)
 
-    def read_beyond_sample(self, training: Labelled, rows: Ints) -> list[Judgement]:
-        """Training rows whose evidence fitting did not read, with text signals from other folds."""
-        folds = unseen_folds(_fold_groups(training), self._tools.settings.seed)
-        text, cases = self._text.read_held_out(training, folds), training.take(rows).cases
-        found = {name: detector.read(cases) for name, detector in self._label_free.items()}
+    def read_beyond_sample(self, training: Labelled, rows: Ints, tools: Toolkit) -> list[Estimate]:
+        """Training rows whose evidence fitting did not read, each without its own label."""
+        learned = self._learned_in_folds(training, tools, known=False)
+        found = read_all(self.label_free, training.take(rows).cases, tools)
         return [
-            self._judge({"text": text[row]} | {n: r for n, c in found.items() if (r := c[place])})
-            for place, row in enumerate(rows)
+            self.estimate(learned[row] | own, tools) for row, own in zip(rows, found, strict=True)
         ]
-
-    def stack_for(self, evidence: Sequence[Evidence]) -> Stack:
-        """The stack that uses the strongest, and then the most, of the evidence at hand."""
-        usable = [stack for stack in self.stacks if set(stack.evidence) <= set(evidence)]
-        return max(usable, key=_rank)
 
     def held_out_scores(self, *, known: bool) -> dict[int, tuple[int, float]]:
         """Just after fitting: each training row's best stack, and its log-odds from other folds.
@@ -166,51 +122,63 @@ class Combined:
             for row, score in zip(self.stack_rows[index], self.stacks[index].held_out, strict=True)
         }
 
-    def to_json(self) -> dict[str, Any]:
-        return {"text": self._text.to_json(), "stacks": [asdict(stack) for stack in self.stacks]}
+    @property
+    def ready(self) -> list[Scorer]:
+        """The scorers that can read: those that need no labels, and those that have had them."""
+        return [each for each in self.scorers if not learns(each) or hasattr(each, "state")]
 
-    @classmethod
-    def from_json(cls, tools: Toolkit, stored: dict[str, Any], training: Labelled) -> Self:
-        combined = cls(tools)
-        combined._text = Text.from_json(tools, stored["text"])
-        combined._fisher.fit(training)
-        combined.stacks = [Stack(**stack) for stack in stored["stacks"]]
-        return combined
+    @property
+    def versions(self) -> dict[str, int]:
+        return {each.name: each.version for each in (self, *self.scorers)}
 
-    def _held_out_evidence(self, training: Labelled, rows: Ints) -> list[dict[str, float]]:
-        """Signals from evidence for `rows`. The others train only the text-only stacks."""
-        cases = training.take(rows).cases
-        columns = [detector.read(cases) for detector in self._label_free.values()]
-        if self._neighbours:
-            columns.append(self._fisher.read_held_out(rows))
-        evidence: list[dict[str, float]] = [{} for _ in training.cases]
-        for row, *readings in zip(rows, *columns, strict=True):
-            evidence[row] = all_signals(readings)
-        return evidence
+    @property
+    def label_free(self) -> list[Scorer]:
+        return [scorer for scorer in self.scorers if not learns(scorer)]
 
-    def _judge(self, readings: dict[str, Reading]) -> Judgement:
-        signals = all_signals(list(readings.values()))
-        present = evidence_of(signals)
-        stack = self.stack_for(present)
-        spare = [kind for kind in present if kind not in stack.evidence]
-        untrained: list[Evidence] = [
-            k for k in spare if k != "labelled" and _STRENGTH[k] > _strength(stack.evidence)
-        ]
-        calibrated = stack.log_odds(signals)
-        # What the study knows of the wording must not outvote a reference or a source.
-        own = float(np.clip(calibrated, -1, 1)) if _strength(untrained) > 1 else calibrated
-        score = own + sum(signals[f"{kind}.score"] for kind in untrained)
-        return Judgement(
-            score,
-            "",
-            signals,
-            tuple(finding for reading in readings.values() for finding in reading.findings),
-            stack=stack,
-            calibrated=calibrated,
-            untrained=untrained,
-            unused=[kind for kind in spare if kind not in untrained],
-            readings=readings,
-        )
+    @property
+    def state(self) -> State:
+        """The stacks, and under its name the state of each scorer that has one."""
+        own = {each.name: each.state for each in self.scorers if hasattr(each, "state")}
+        return {"stacks": [asdict(stack) for stack in self.stacks], **own}
+
+    @state.setter
+    def state(self, state: State) -> None:
+        self.stacks = [Stack(**stack) for stack in state["stacks"]]
+        self.scorers = [copy.copy(scorer) for scorer in self.scorers]
+        for scorer in self.scorers:
+            if scorer.name in state:
+                scorer.state = state[scorer.name]  # type: ignore[attr-defined]
+
+    def without(self, *names: str) -> Self:
+        """A copy that lacks these scorers, and the stacks that weigh their signals."""
+        rest = copy.copy(self)
+        rest.scorers = [scorer for scorer in self.scorers if scorer.name not in names]
+        rest.stacks = [stack for stack in self.stacks if not set(names) & set(stack.scorers)]
+        return rest
+
+    def _held_out_evidence(self, training: Labelled, rows: Ints, tools: Toolkit) -> list[Readings]:
+        found = read_all(self.label_free, training.take(rows).cases, tools)
+        for fisher in (scorer for scorer in self.scorers if isinstance(scorer, Fisher)):
+            for own, reading in zip(
+                found, fisher.read_held_out(training, rows, tools), strict=True
+            ):
+                own |= {fisher.name: reading} if reading else {}
+        return found
+
+    def _learned_in_folds(
+        self, training: Labelled, tools: Toolkit, *, known: bool
+    ) -> list[Readings]:
+        """Each training row, as read by the learning scorers fitted on the other folds."""
+        groups, seed = _fold_groups(training), tools.settings.seed
+        folds = known_folds(training.labels, groups, seed) if known else unseen_folds(groups, seed)
+        learners = [s for s in self.scorers if learns(s) and not isinstance(s, Fisher)]
+        found: dict[int, Readings] = {}
+        for kept, held in splits(folds):
+            refitted = [fitted(each, training.take(kept), tools) for each in learners]
+            found.update(
+                zip(held, read_all(refitted, training.take(held).cases, tools), strict=True)
+            )
+        return [found[row] for row in range(len(training))]
 
 
 def _fold_groups(training: Labelled) -> Ints:
@@ -219,25 +187,30 @@ def _fold_groups(training: Labelled) -> Ints:
 
 
 def _strength(evidence: Sequence[Evidence]) -> int:
-    return max((_STRENGTH[kind] for kind in evidence), default=0)
+    return max((_STRENGTH.get(kind, 0) for kind in evidence), default=0)
 
 
 def _rank(stack: Stack) -> tuple[int, int, int]:
     return _strength(stack.evidence), len(stack.evidence), len(stack.labels)
 
 
-def _trainable_mixes(
-    signals: list[dict[str, float]], labels: Ints, read: int
+def _outweighs(kind: Evidence, stack: Stack) -> bool:
+    if kind in stack.evidence:
+        return False
+    return kind in ("reference", "context") or (kind == "samples" and not _strength(stack.evidence))
+
+
+def _trainable(
+    readings: list[Readings], labels: Ints, read: int
 ) -> Iterator[tuple[list[Evidence], Ints]]:
-    """Each mix of evidence with the rows that have at least that, if there are enough of them."""
-    present = [evidence_of(row) for row in signals]
-    has = {kind: np.array([kind in row for row in present]) for kind in get_args(Evidence)}
+    """Each set of evidence with the rows that have at least that, if there are enough of them."""
+    present = [evidence_of(signals_of(row)) for row in readings]
+    has = {kind: np.array([kind in row for row in present]) for kind in EVIDENCE}
     for size in range(len(has) + 1):
-        for mix in combinations(has, size):
-            rows = np.flatnonzero(
-                np.all([np.ones(len(labels), bool), *(has[k] for k in mix)], axis=0)
-            )
-            enough = len(rows) >= min(ROWS_FOR_ANY_MIX, read / 2)
+        for kinds in combinations(has, size):
+            every = [np.ones(len(labels), bool), *(has[kind] for kind in kinds)]
+            rows = np.flatnonzero(np.all(every, axis=0))
+            enough = len(rows) >= min(ROWS_FOR_ANY_STACK, read / 2)
             both_classes = np.bincount(labels[rows], minlength=2).min() >= MIN_PER_CLASS
-            if enough and both_classes and ("labelled" not in mix or "question" in mix):
-                yield list(mix), rows
+            if enough and both_classes and ("labelled" not in kinds or "question" in kinds):
+                yield list(kinds), rows

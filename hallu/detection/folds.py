@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import chi2
 
 from hallu.arrays import Ints
+from hallu.detection.protocol import Labelled
+from hallu.detection.sentences import word_count
 
 FOLDS = 5
+# Entailment costs about as much per response as this many words of it do. The budget comes to
+# some 2,000 one-line answers, or 550 of 150 words.
+WORDS_PER_RESPONSE = 40
+WORD_BUDGET = 105_000
 
 
 def balanced_by_design(labels: Ints, groups: Ints) -> bool:
@@ -17,6 +22,8 @@ def balanced_by_design(labels: Ints, groups: Ints) -> bool:
     at it. Holding out one of each class cures that. But where labels fell by chance, the same
     cure leaks, since what remains then mirrors a total that includes the row's own label.
     """
+    from scipy.special import chdtr
+
     index = np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(index)
     shared = sizes > 1
@@ -25,7 +32,7 @@ def balanced_by_design(labels: Ints, groups: Ints) -> bool:
         return False
     excess = np.bincount(index, labels - rate)[shared]
     dispersion = (excess**2 / (sizes[shared] * rate * (1 - rate))).sum()
-    return bool(chi2.cdf(dispersion, shared.sum()) < 0.001)
+    return bool(chdtr(shared.sum(), dispersion) < 0.001)
 
 
 def unseen_folds(groups: Ints, seed: int) -> Ints:
@@ -50,6 +57,17 @@ def splits(folds: Ints) -> Iterator[tuple[Ints, Ints]]:
     for fold in np.unique(folds):
         if (folds != fold).any():
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def affordable(rows: Labelled, seed: int, share: float = 1) -> Ints:
+    """The rows, in whole questions, whose evidence can be read in a few minutes on a CPU."""
+    seen = set()
+    costs = np.full(len(rows), 5)
+    for row, case in enumerate(rows.cases):
+        if (case.topic, case.response) not in seen:
+            seen.add((case.topic, case.response))
+            costs[row] = WORDS_PER_RESPONSE + word_count(case.response)
+    return whole_questions(rows.groups, costs, share * WORD_BUDGET, seed)
 
 
 def whole_questions(groups: Ints, costs: Ints, budget: float, seed: int) -> Ints:

@@ -1,13 +1,14 @@
 """Logistic regression that starts from a prior opinion, so that a few labels refine it."""
 
 import numpy as np
-from scipy.special import expit
 
 from hallu.arrays import Floats, Ints
 
 
 def fit_logistic(x: Floats, labels: Ints, prior: Floats, penalties: Floats) -> tuple[Floats, float]:
     """Weights and intercept that minimise log loss + ½·Σ penalty·(weight − prior)²."""
+    from scipy.special import expit
+
     design = np.column_stack([x, np.ones(len(x))])
     prior, penalties = np.append(prior, 0.0), np.append(penalties, 0.1)
 

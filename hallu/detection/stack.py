@@ -1,17 +1,17 @@
-"""A calibrated model over the signals of one mix of evidence, and its band of doubt."""
+"""A calibrated logistic model over the scorers' signals for one set of evidence."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from hallu.arrays import Floats, Ints
 from hallu.detection.folds import splits, unseen_folds
 from hallu.detection.logistic import fit_logistic
-from hallu.detection.protocol import Evidence
-from hallu.detection.result import Verdict
+from hallu.detection.protocol import Evidence, Reading, Readings, signals_of
+from hallu.detection.thresholds import Band, measured_band
 
 # Tried from the strongest down, on standardised signals.
 PENALTIES = (100.0, 30.0, 10.0, 3.0)
@@ -21,26 +21,61 @@ TRUSTED_PENALTY = 2.0
 MIN_SLOPE = 0.02
 
 
+@dataclass(frozen=True, kw_only=True)
+class Estimate(Reading):
+    """The scorers' readings of a response, put together. Its score is log-odds of hallucination.
+
+    Attributes:
+        evidence: The kinds that counted.
+        pushes: How far each scorer that counted moved the log-odds.
+        band: The verdict thresholds for an error rate. None if the score is not calibrated.
+        stack: None if the ready-made detector made the estimate.
+    """
+
+    readings: Readings = field(repr=False)
+    evidence: list[Evidence]
+    pushes: dict[str, float]
+    band: Callable[[float], Band] | None = None
+    stack: "Stack | None" = None
+
+
 @dataclass(frozen=True)
 class Stack:
-    """Log-odds of hallucination. `held_out` are those of its training rows, from other folds."""
+    """Log-odds of hallucination are `intercept` plus the weighted signals.
+
+    Attributes:
+        held_out: The log-odds of its training rows, each from the other folds.
+        means: Of the training rows' signals. They stand in for any that a response lacks.
+        scorers: The names of those whose signals it weighs.
+    """
 
     evidence: list[Evidence]
     weights: dict[str, float]
     intercept: float
     held_out: list[float]
     labels: list[int]
+    means: dict[str, float] = field(default_factory=dict)
+    scorers: list[str] = field(default_factory=list)
 
     @classmethod
     def fit(
         cls,
         evidence: list[Evidence],
-        names: list[str],
-        x: Floats,
+        readings: Sequence[Readings],
         labels: Ints,
         groups: Ints,
         seed: int,
     ) -> Self:
+        owners = {
+            name: scorer
+            for row in readings
+            for scorer, reading in row.items()
+            for name in reading.signals
+            if name.partition(".")[0] in ("response", *evidence)
+        }
+        names = list(owners)
+        x = np.array([[row.get(n, np.nan) for n in names] for row in map(signals_of, readings)])
+        x = np.where(np.isnan(x), np.nanmean(x, 0), x)
         centre, spread = x.mean(0), np.maximum(x.std(0), 0.05)
         z = (x - centre) / spread
         is_score = np.array([name.endswith(".score") for name in names])
@@ -69,32 +104,33 @@ class Stack:
             float(slope * (intercept - weights @ centre) + shift),
             np.round(slope * tried[best] + shift, 4).tolist(),
             labels.tolist(),
+            dict(zip(names, centre.tolist(), strict=True)),
+            list(dict.fromkeys(owners.values())),
         )
 
     def log_odds(self, signals: dict[str, float]) -> float:
-        return self.intercept + sum(weight * signals[name] for name, weight in self.weights.items())
+        known = self.means | signals
+        return self.intercept + sum(weight * known[name] for name, weight in self.weights.items())
 
-    def verdict(self, log_odds: float, error_rate: float) -> Verdict:
-        genuine, hallucinated = self.band(error_rate)
-        if log_odds >= hallucinated:
-            return "hallucinated"
-        return "genuine" if log_odds <= genuine else "unsure"
-
-    def band(self, error_rate: float) -> tuple[float, float]:
-        """Log-odds up to the first mean genuine, from the second hallucinated; between is unsure.
-
-        Each side is as wide as it can be while, on held-out rows, at most `error_rate` of its
-        verdicts are wrong. One error is added, so that a few lucky rows do not make a side.
-        """
-        if error_rate not in self._bands:
-            scores, labels = np.array(self.held_out), np.array(self.labels)
-            edges = _edge(-scores, labels == 1, error_rate), _edge(scores, labels == 0, error_rate)
-            self._bands[error_rate] = -edges[0], edges[1]
-        return self._bands[error_rate]
+    def estimate(self, readings: Readings) -> Estimate:
+        pushes = {
+            scorer: sum(self.weights[n] * (reading.signals[n] - self.means.get(n, 0)) for n in own)
+            for scorer, reading in readings.items()
+            if (own := [name for name in reading.signals if name in self.weights])
+        }
+        return Estimate(
+            self.log_odds(signals_of(readings)),
+            readings=readings,
+            evidence=self.evidence,
+            pushes=pushes,
+            band=self.band,
+            stack=self,
+        )
 
     @cached_property
-    def _bands(self) -> dict[float, tuple[float, float]]:
-        return {}
+    def band(self) -> Callable[[float], Band]:
+        """The verdict thresholds for an error rate, as measured on the held-out rows."""
+        return cache(partial(measured_band, np.array(self.held_out), np.array(self.labels)))
 
 
 def _calibration(scores: Floats, labels: Ints) -> tuple[float, float]:
@@ -104,14 +140,3 @@ def _calibration(scores: Floats, labels: Ints) -> tuple[float, float]:
     if slope < MIN_SLOPE:
         slope, shift = MIN_SLOPE, float(np.log(labels.mean() / (1 - labels.mean())))
     return float(slope), float(shift - slope * scores.mean())
-
-
-def _edge(scores: Floats, wrong: Ints, error_rate: float) -> float:
-    order = np.argsort(-scores, kind="stable")
-    ranked = scores[order]
-    errors = (np.cumsum(wrong[order]) + 1) / (np.arange(len(order)) + 2)
-    last_of_ties = np.append(ranked[1:] < ranked[:-1], True)
-    # A verdict must also be clearly the likelier one, however many sure ones could carry it.
-    likely = 1 - expit(ranked) <= min(0.5, 3 * error_rate)
-    allowed = ranked[(errors <= error_rate) & last_of_ties & likely & (ranked > 0)]
-    return float(allowed.min()) if len(allowed) else np.inf

@@ -1,37 +1,35 @@
-"""A study's models as the detectors see them: batched, and never asked the same thing twice."""
+"""The models as scorers see them: batched, and never asked the same thing twice."""
 
 import json
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from hallu.arrays import Singles
 from hallu.detection.wording import Wording, gist, statement, wording
+from hallu.models.cache import Cache, Compute, MemoryCache, Pair, Recipe, cached
 from hallu.paper import embeddings
-from hallu.store import vectors
-from hallu.store.studies import StudyRecord
-
-if TYPE_CHECKING:
-    from hallu.models.entailment import InferenceModel
+from hallu.settings import Settings
 
 K = TypeVar("K", bound=Hashable)
-Pair = tuple[str, str]
-
-MAX_REMEMBERED = 100_000
 
 
 class Toolkit:
-    """Outputs are kept in memory, and in DuckDB when at least `stored_from` are asked for at once.
+    """Serves one piece of work, such as a batch of checks or a fit, and remembers all of it.
 
-    For a single check, a round trip to the file costs more than running the model.
+    Model outputs also go through `cache`, which outlives it.
     """
 
-    def __init__(self, study: StudyRecord, *, stored_from: int = 1) -> None:
-        self.study = study
-        self.settings = study.settings
-        self._stored_from = stored_from
-        self._memory: dict[str, dict[Any, Any]] = {}
+    def __init__(self, settings: Settings | None = None, cache: Cache | None = None) -> None:
+        self.settings = settings or Settings()
+        self._cache = cache or MemoryCache()
+        self._memory: dict[Hashable, dict[Any, Any]] = {}
+
+    def afresh(self) -> "Toolkit":
+        """The same settings and cache, without what this one remembers."""
+        return Toolkit(self.settings, self._cache)
 
     def wording(self, text: str | None) -> Wording:
         return wording(self.settings, text)
@@ -45,53 +43,52 @@ class Toolkit:
 
     def vectors(self, texts: Sequence[str]) -> Singles:
         """Unit-length sentence embeddings, shape (texts, width)."""
-
-        def compute(new: Sequence[str]) -> Singles:
-            if len(new) < self._stored_from:
-                return embeddings.encode_sentences(self.settings, new)
-            return embeddings.sentence_vectors(self.study, new)
-
-        return np.array(self.remember("vectors", texts, compute))
+        recipe = embeddings.sentence_recipe(self.settings)
+        compute = partial(embeddings.encode_sentences, self.settings)
+        return np.array(self.outputs(recipe, texts, compute, stage="Embedding texts"))
 
     def entailment(self, pairs: Sequence[Pair]) -> Singles:
         """P(entailment) and P(contradiction) of each (premise, hypothesis): shape (pairs, 2)."""
         asked = [pair for pair in pairs if pair[0] != pair[1]]
-        found = self._through_model("probabilities", asked, "Testing entailment")
+        found = self._from_entailment_model("probabilities", asked, "Testing entailment")
         same = np.array([0.995, 0.001], np.float32)
         answers = dict(zip(asked, found, strict=True))
         return np.array([answers.get(pair, same) for pair in pairs]).reshape(-1, 2)
 
     def states(self, pairs: Sequence[Pair]) -> Singles:
-        """The inference model's reading of each pair, shape (pairs, width)."""
-        return np.array(self._through_model("states", pairs, "Reading questions and answers"))
+        """The entailment model's hidden states for each pair, shape (pairs, width)."""
+        stage = "Reading questions and answers"
+        return np.array(self._from_entailment_model("states", pairs, stage))
+
+    def outputs(
+        self, recipe: Recipe, texts: Sequence[str], compute: Compute, *, stage: str
+    ) -> list[Singles]:
+        """One flat float32 array a text. `compute` gets those that are not cached, in batches."""
+        return self.remember(
+            recipe, texts, lambda new: cached(self._cache, recipe, new, compute, stage=stage)
+        )
 
     def remember(
-        self, kind: str, keys: Sequence[K], compute: Callable[[list[K]], Any]
+        self, kind: Hashable, keys: Sequence[K], compute: Callable[[list[K]], Any]
     ) -> list[Any]:
-        """One value per key; `compute` gets those that are new, each once."""
-        known = self._memory.get(kind, {})
-        if len(known) > MAX_REMEMBERED:
-            known = {}
-        self._memory[kind] = known
+        """One value a key, kept in memory only. `compute` gets those that are new, each once."""
+        known = self._memory.setdefault(kind, {})
         if new := [key for key in dict.fromkeys(keys) if key not in known]:
             known.update(zip(new, compute(new), strict=True))
         return [known[key] for key in keys]
 
-    def _through_model(self, output: str, pairs: Sequence[Pair], stage: str) -> list[Singles]:
+    def _from_entailment_model(
+        self, output: str, pairs: Sequence[Pair], stage: str
+    ) -> list[Singles]:
+        name = self.settings.entailment_model
+
         def run(keys: Sequence[str]) -> Singles:
-            found: Singles = getattr(self._model(), output)([tuple(json.loads(k)) for k in keys])
+            from hallu.models import loading
+            from hallu.models.entailment import InferenceModel
+
+            model = loading.once(InferenceModel, name)
+            found: Singles = getattr(model, output)([tuple(json.loads(key)) for key in keys])
             return found
 
-        def compute(keys: list[str]) -> Singles:
-            if len(keys) < self._stored_from:
-                return run(keys)
-            recipe = f"{self.settings.entailment_model} {output}"
-            return vectors.cached(self.study, "entailments", recipe, keys, run, stage=stage)
-
-        return self.remember(output, [json.dumps(p, ensure_ascii=False) for p in pairs], compute)
-
-    def _model(self) -> "InferenceModel":
-        from hallu.models import loading
-        from hallu.models.entailment import InferenceModel
-
-        return loading.once(InferenceModel, self.settings.entailment_model)
+        keys = [json.dumps(pair, ensure_ascii=False) for pair in pairs]
+        return self.outputs(Recipe(name, output), keys, run, stage=stage)

@@ -9,9 +9,9 @@ import torch
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
 from hallu.arrays import Singles
-from hallu.detection.toolkit import Pair
 from hallu.errors import HalluError
 from hallu.models import loading
+from hallu.models.cache import Pair
 from hallu.models.encoders import CPU_BATCH_TOKENS, GPU_BATCH_TOKENS, length_batches
 from hallu.settings import Settings
 

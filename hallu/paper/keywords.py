@@ -1,23 +1,19 @@
 """Each text's ten keywords, by KeyBERT."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
 
 import numpy as np
 
-from hallu import progress
 from hallu.arrays import Singles
 from hallu.memo import Memo
 from hallu.paper import cleaning, embeddings
 from hallu.settings import Settings
-from hallu.store import keywords as stored
-from hallu.store.studies import StudyRecord
-from hallu.store.vectors import in_working_order
 
 MAX_KEYWORDS = 10
-TEXTS_PER_COMMIT = 512
+SHOWN_KEYWORDS = 5
 
 _word_vectors: Memo[Singles] = Memo(20_000)
 
@@ -38,31 +34,12 @@ class Keywords:
         return " ".join(self.stems[:n])
 
 
-def keywords_of(study: StudyRecord, texts: Sequence[str]) -> list[Keywords]:
-    """The keywords of each text, from the store where it has them."""
-    settings, key = study.settings, recipe(study.settings)
-    with study.db.read() as tx:
-        rows = stored.load(tx, study.id, key, texts)
-    found = {text: Keywords(*row) for text, row in rows.items()}
-    missing = in_working_order(set(texts) - found.keys())
-    vocabulary = sorted(_candidates([cleaning.clean(settings, text) for text in missing]))
-    word_vectors = embeddings.sentence_vectors(study, vocabulary, stage="Embedding words")
-    row_of = {word: row for row, word in enumerate(vocabulary)}
-    for batch in progress.in_batches("Extracting keywords", missing, TEXTS_PER_COMMIT):
-        extracted = extract(settings, batch, lambda words: word_vectors[[row_of[w] for w in words]])
-        new = dict(zip(batch, extracted, strict=True))
-        if study.id:
-            with study.db.write() as tx:
-                stored.save(tx, study.id, key, {text: astuple(k) for text, k in new.items()})
-        found |= new
-    return [found[text] for text in texts]
-
-
 def recipe(settings: Settings) -> str:
+    """What stored keywords are keyed by, beside their text."""
     stop_words = settings.stop_words
     if not stop_words.isalpha():
         stop_words = sha256(stop_words.encode()).hexdigest()[:16]
-    return f"{embeddings.sentence_recipe(settings)} {stop_words} {settings.stemmer}"
+    return f"{embeddings.sentence_recipe(settings).key} {stop_words} {settings.stemmer}"
 
 
 def extract(
@@ -70,10 +47,10 @@ def extract(
     texts: Sequence[str],
     embed_words: Callable[[Sequence[str]], Singles] | None = None,
 ) -> list[Keywords]:
-    """`keywords_of` without the store."""
+    """The keywords of each text. `embed_words` stands in for the keyword model on single words."""
     cleaned = [cleaning.clean(settings, text) for text in texts]
     # KeyBERT drops rows from a batch in which no text has a candidate, so those never reach it.
-    documents = [text for text in dict.fromkeys(cleaned) if _candidates([text])]
+    documents = [text for text in dict.fromkeys(cleaned) if candidates([text])]
     embed_words = embed_words or partial(_remembered_word_vectors, settings)
     ranked = _rank(settings, documents, embed_words) if documents else {}
     return [ranked.get(text, Keywords((), (), False)) for text in cleaned]
@@ -89,7 +66,7 @@ def _remembered_word_vectors(settings: Settings, words: Sequence[str]) -> Single
     return np.stack([found[word] for word in words])
 
 
-def _candidates(cleaned: Sequence[str]) -> set[str]:
+def candidates(cleaned: Sequence[str]) -> set[str]:
     """The words that KeyBERT's vectorizer finds in cleaned texts."""
     return {word for text in cleaned for word in text.split() if len(word) > 1}
 

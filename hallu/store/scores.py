@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from hallu.store.database import Transaction
+from hallu.store.results import Kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,12 +21,31 @@ def replace(tx: Transaction, study_id: int, rows: pd.DataFrame) -> None:
     tx.insert("scores", study_id, rows)
 
 
+def outdate_borrowers(tx: Transaction, fit_id: str | None) -> None:
+    """Mark as out of date the scores that other studies got from a fit that has been replaced."""
+    tx.run(
+        "UPDATE results SET fingerprint = '' WHERE kind = 'scores' AND (body ->> 'fit_id') = ? "
+        "AND (body ->> 'own_detector') = 'false'",
+        fit_id,
+    )
+
+
+def scorer_versions(tx: Transaction, study_id: int) -> dict[Kind, dict[str, int] | None]:
+    """What each of the study's fit, scores and audit recorded of the scorers that made it."""
+    rows = tx.rows(
+        f"SELECT kind, body -> 'scorers' FROM results WHERE study_id = {study_id:d} "
+        "AND kind IN ('fit', 'scores', 'audit')"
+    )
+    return {kind: json.loads(versions or "null") for kind, versions in rows}
+
+
 def ranked(tx: Transaction, study_id: int) -> pd.DataFrame:
     """Every response, the riskiest first and those without a score last."""
     rows = tx.arrow(
         "SELECT row_number() OVER (ORDER BY score DESC NULLS LAST, response_id) AS rank, "
         "response_id, verdict, score, probability, question, response, label, model, reason, "
-        f"consistency, grounding, label_drawn, x, y FROM {_SCORED} ORDER BY rank",
+        f"(scorers ->> 'consistency')::DOUBLE AS consistency, "
+        f"(scorers ->> 'grounding')::DOUBLE AS grounding, label_drawn, x, y FROM {_SCORED} ORDER BY rank",
         study_id,
     )
     frame: pd.DataFrame = rows.to_pandas()
@@ -39,7 +60,8 @@ def places(tx: Transaction, study_id: int) -> pd.DataFrame:
 def details(tx: Transaction, study_id: int, ids: list[int]) -> pd.DataFrame:
     """Every column of a few responses, in the order asked for."""
     rows = tx.arrow(
-        f"SELECT * FROM {_SCORED} AND list_contains($2::INTEGER[], response_id) "
+        "SELECT *, (scorers ->> 'consistency')::DOUBLE AS consistency, (scorers ->> 'grounding')::DOUBLE AS grounding "
+        f"FROM {_SCORED} AND list_contains($2::INTEGER[], response_id) "
         "ORDER BY list_position($2::INTEGER[], response_id)",
         study_id,
         ids,

@@ -23,11 +23,6 @@ class StudyRecord:
     credit: str | None = None
 
 
-def no_study(db: Database) -> StudyRecord:
-    """Default settings for checking on evidence alone. Nothing is stored under its id."""
-    return StudyRecord(db, 0, "none", Settings(), None)
-
-
 def all_studies(db: Database, tx: Transaction) -> list[StudyRecord]:
     rows = tx.rows("SELECT study_id, name, settings, plan, credit FROM studies ORDER BY study_id")
     return [

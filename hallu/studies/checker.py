@@ -1,22 +1,36 @@
-"""Checking responses, with a study or without one."""
+"""Checking responses with whatever a user names: a study, a saved detector, or none."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hallu.detection.result import DEFAULT_ERROR_RATE, Check
+from hallu.errors import HalluError
+from hallu.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hallu.store.studies import StudyRecord
+    from hallu.corpus.layout import Layout
+    from hallu.detection.detector import Detector
+    from hallu.detection.protocol import Case
+    from hallu.studies.fitting.check import Checked, Choices
 
 
 class Checker:
-    def __init__(self, record: StudyRecord) -> None:
-        self._record = record
+    """A detector, with the arguments of `hallu check`. A `Study` is one too."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+
+    @property
+    def settings(self) -> Settings:
+        return self._detector.settings
+
+    def detector(self) -> Detector:
+        return self._detector
 
     def check(
         self,
@@ -24,55 +38,90 @@ class Checker:
         *,
         question: str | None = None,
         reference: str | None = None,
-        context: str | None = None,
+        context: object = None,
         samples: Sequence[str] = (),
         detector: str | None = None,
         r: int | None = None,
         n: int | None = None,
         p: float | None = None,
         error_rate: float = DEFAULT_ERROR_RATE,
+        paper: bool = True,
     ) -> Check:
-        """Check one response.
+        """Check one response, as `Detector.check` does.
 
         Args:
-            samples: Other responses to the same question.
             detector: "combined" (the default once fitted), "paper" (also implied by `r`, `n` or
-                `p`), "fisher", "text", "consistency" or "grounding".
-            error_rate: The share of verdicts that may be wrong. Lower means more "unsure".
+                `p`), or one scorer, such as "fisher", "text", "consistency" or "grounding".
+            paper: False skips the paper's method, and the keywords that are its first step.
         """
-        from hallu.studies.fitting.check import Choices, check, typed_case
+        from hallu.detection.cases import typed_case
 
-        choices = Choices(detector=detector, r=r, n=n, p=p, error_rate=error_rate)
         case = typed_case(text, question, reference, context, samples)
-        return check(self._record, [case], choices)[0].result()
+        return self.check_cases(
+            [case], detector=detector, r=r, n=n, p=p, error_rate=error_rate, paper=paper
+        )[0]
+
+    def check_cases(self, cases: Sequence[Case], **choices: Any) -> list[Check]:
+        """Check many at once. `choices` are those of `check`."""
+        from hallu.studies.fitting.check import Choices
+
+        return [each.result() for each in self._check(cases, Choices(**choices))]
 
     def check_table(
         self,
         table: str | Path | pd.DataFrame,
         *,
         samples: bool = True,
-        columns: Mapping[str, str] | None = None,
+        columns: Mapping[str, str] | Layout | None = None,
         detector: str | None = None,
         r: int | None = None,
         n: int | None = None,
         p: float | None = None,
         error_rate: float = DEFAULT_ERROR_RATE,
+        paper: bool = True,
     ) -> pd.DataFrame:
-        """One row per row of a file or frame, in order: `Check`'s fields, question and response.
+        """Check each row of a file or frame, as `Detector.check_table` does."""
+        from hallu.detection.tables import check_rows
+        from hallu.studies.fitting.check import Choices
 
-        With `samples`, rows that share a question and a context are each other's samples. Labels
-        are never read.
-        """
-        import pandas as pd
+        choices = Choices(detector=detector, r=r, n=n, p=p, error_rate=error_rate, paper=paper)
+        return check_rows(
+            lambda cases: [each.result() for each in self._check(cases, choices)],
+            table,
+            columns,
+            samples=samples,
+        )
 
-        from hallu.corpus.checking import read_for_checking
-        from hallu.corpus.layout import Layout
-        from hallu.studies.fitting.cases import cases_of
-        from hallu.studies.fitting.check import Choices, check
+    def _check(self, cases: Sequence[Case], choices: Choices) -> list[Checked]:
+        from hallu.studies.fitting.check import check_without_study
 
-        choices = Choices(detector=detector, r=r, n=n, p=p, error_rate=error_rate)
-        rows = read_for_checking(table, Layout(columns=columns or {})).rows
-        checks = check(self._record, cases_of(rows, samples=samples), choices)
-        found = pd.DataFrame([vars(explained.result()) for explained in checks])
-        found = found.astype({"score": "Float64", "probability": "Float64"})
-        return found.join(rows[["question", "response"]].reset_index(drop=True))
+        return check_without_study(self._detector, cases, choices)
+
+
+def checker_for(name: str, *, multilingual: bool = False) -> Checker:
+    """`name` is "none", a study, or a saved detector's path. Only a study opens the workspace."""
+    from hallu.detection.detector import Detector
+    from hallu.studies.workspace import Workspace
+
+    if name == "none":
+        return Checker(Detector(multilingual=multilingual))
+    found = Checker(Detector.load(name)) if names_a_file(name) else Workspace().study(name)
+    if multilingual and not found.settings.multilingual:
+        raise HalluError(
+            f"{name!r} keeps the models that it was made with, which are not the multilingual "
+            "ones. Check with `none`, or make the study with --multilingual."
+        )
+    return found
+
+
+def names_a_file(name: str) -> bool:
+    """Whether a name is a saved detector's path. A study called "notes" is not a file of notes."""
+    from hallu.detection.saving import is_saved_detector
+
+    path = Path(name)
+    try:
+        return path.is_file() and (
+            path.name != name or bool(path.suffix) or is_saved_detector(path)
+        )
+    except OSError:
+        return False

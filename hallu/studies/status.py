@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 
+from hallu.detection.result import MODEL_IDENTITY_CAVEAT as MODEL_IDENTITY_CAVEAT
 from hallu.jobs import tracking
-from hallu.store import results, studies
+from hallu.store import results, scores, studies
 from hallu.store.counts import Counts, counts
 from hallu.store.database import Database, Transaction
 from hallu.store.jobs import Job
 from hallu.store.studies import StudyRecord
-
-MODEL_IDENTITY_CAVEAT = (
-    "This study's labels say which model wrote a text, so a verdict means \"resembles that "
-    "model's responses\", not true or false."
-)
+from hallu.studies.fitting import versions
 
 
 @dataclass(frozen=True)
@@ -29,8 +26,7 @@ class Status:
 
 def status(study: StudyRecord) -> Status:
     with study.db.read() as tx:
-        if study.id:
-            studies.require_present(tx, study)
+        studies.require_present(tx, study)
         return _status(study, tx)
 
 
@@ -42,4 +38,7 @@ def all_statuses(db: Database) -> list[Status]:
 def _status(study: StudyRecord, tx: Transaction) -> Status:
     job = tracking.latest(study, tx)
     states, spoiled = results.states(tx, study.id), results.spoiled_kinds(tx, study.id)
+    for kind, recorded in scores.scorer_versions(tx, study.id).items():
+        if versions.changed(recorded):
+            states[kind] = "out of date"
     return Status(study, counts(tx, study.id), job, states, spoiled)

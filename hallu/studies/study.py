@@ -12,9 +12,17 @@ from hallu.studies.checker import Checker
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hallu.detection.detector import Detector
+    from hallu.detection.protocol import Case
+    from hallu.store.studies import StudyRecord
+    from hallu.studies.fitting.check import Checked, Choices
+
 
 class Study(Checker):
     """Responses, their labels and what was computed from them. Get one from a `Workspace`."""
+
+    def __init__(self, record: StudyRecord) -> None:
+        self._record = record
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}>"
@@ -54,7 +62,7 @@ class Study(Checker):
         return grid(self._record)
 
     def fit(self, *, score: bool = False) -> pd.DataFrame:
-        """Train the combined detector. Returns its AUROC with each mix of evidence."""
+        """Train the combined detector. Returns its AUROC with each set of evidence."""
         import pandas as pd
 
         from hallu.studies.fitting.fit import fit
@@ -62,6 +70,17 @@ class Study(Checker):
 
         fit(self._record, then_score=score)
         return pd.DataFrame([vars(quality) for quality in qualities(self._record)])
+
+    def detector(self) -> Detector:
+        """The fitted detector, which can be saved and used without the workspace."""
+        from hallu.studies.fitting.fitted import load_fitted
+
+        return load_fitted(self._record).detector
+
+    def _check(self, cases: Sequence[Case], choices: Choices) -> list[Checked]:
+        from hallu.studies.fitting.check import check
+
+        return check(self._record, cases, choices)
 
     def audit(self, *, redo: bool = False) -> pd.DataFrame:
         """One row per detector or control and protocol. A current audit is not run again."""
@@ -76,10 +95,11 @@ class Study(Checker):
         assert found is not None
         return found.table
 
-    def score(self, *, using: Study | None = None) -> pd.DataFrame:
+    def score(self, *, using: Study | str | Path | None = None) -> pd.DataFrame:
         """Every response ranked by risk, the riskiest first.
 
-        The detector is this study's, or that of `using`. Without one, the evidence alone decides.
+        The detector is this study's, or `using`: another study's, or a saved one's path. Without
+        either it is the ready-made detector.
         """
         from hallu.studies.labelling.triage import ranked
         from hallu.studies.status import status
@@ -87,7 +107,8 @@ class Study(Checker):
         if using or status(self._record).state("scores") != "current":
             from hallu.studies.fitting.scoring import score
 
-            score(self._record, using=using._record if using else None)
+            judge = using._record if isinstance(using, Study) else Path(using) if using else None
+            score(self._record, using=judge)
         return ranked(self._record)
 
     def label(self, response_id: int, label: int) -> None:

@@ -25,11 +25,13 @@ class Workspace:
 
     def __init__(self, home: str | Path | None = None) -> None:
         from hallu.store.database import Database
+        from hallu.studies import repair
         from hallu.studies.intake.transfer import add_bundled
 
         self.home = Path(home or paths.default_home()).expanduser().resolve()
         self._db = Database(self.home)
         add_bundled(self._db)
+        repair.announce(self._db)
 
     def studies(self) -> list[Study]:
         from hallu.store import studies
@@ -44,10 +46,10 @@ class Workspace:
 
     @property
     def no_study(self) -> Checker:
-        """Has `check` and `check_table`, which score on the evidence given and need no labels."""
-        from hallu.store import studies
+        """The ready-made detector, with the arguments of a study's `check` and `check_table`."""
+        from hallu.detection.detector import Detector
 
-        return Checker(studies.no_study(self._db))
+        return Checker(Detector())
 
     def generate(
         self,

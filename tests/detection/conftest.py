@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from hallu.detection.toolkit import Toolkit
-from hallu.store import studies
 
 
 def noise(key, width):
@@ -15,8 +14,8 @@ def noise(key, width):
 class Meaningless(Toolkit):
     """Model outputs that are fixed for a text and say nothing, so any skill is a leak."""
 
-    def __init__(self, study):
-        super().__init__(study)
+    def __init__(self):
+        super().__init__()
         self.pairs = set()
 
     def vectors(self, texts):
@@ -34,10 +33,10 @@ class Meaningless(Toolkit):
 
 
 @pytest.fixture
-def meaningless(db):
-    return Meaningless(studies.no_study(db))
+def meaningless():
+    return Meaningless()
 
 
 @pytest.fixture
-def tools(db):
-    return Toolkit(studies.no_study(db))
+def tools():
+    return Toolkit()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hallu.detection.protocol import Case
+from hallu.detection.protocol import Case, read
 from hallu.detection.scorers.consistency import Consistency
 from hallu.detection.scorers.grounding import Grounding
 from hallu.detection.sentences import split_sentences
@@ -24,8 +24,8 @@ FILLER = " ".join(f"Shed {number} of the harbour stores rope and paint." for num
     ],
 )
 def test_a_changed_name_number_date_or_negation_is_flagged(tools, faithful, unfaithful):
-    kept, changed = Grounding(tools).read(
-        [Case(text, context=SOURCE) for text in (faithful, unfaithful)]
+    kept, changed = read(
+        Grounding(), [Case.of(text, context=SOURCE) for text in (faithful, unfaithful)], tools
     )
     assert kept.score < 0 < changed.score
     assert kept.findings[0].status == "supported"
@@ -37,7 +37,7 @@ def test_the_ends_of_long_sources_and_responses_count(tools):
         "Shed 3 of the harbour stores rope and paint. " * 60
         + "Mara Velt designed the bridge. It opened in 1987."
     )
-    [reading] = Grounding(tools).read([Case(response, context=f"{FILLER} {SOURCE}")])
+    [reading] = read(Grounding(), [Case.of(response, context=f"{FILLER} {SOURCE}")], tools)
     *_, designer, opening = reading.findings
     assert (designer.status, opening.missing) == ("supported", ("1987",))
     assert "Mara Velt" in designer.evidence
@@ -56,8 +56,8 @@ def test_the_ends_of_long_sources_and_responses_count(tools):
     ],
 )
 def test_short_answers_are_scored_against_a_reference(tools, question, reference, right, wrong):
-    kept, changed = Grounding(tools).read(
-        [Case(text, question, reference) for text in (right, wrong)]
+    kept, changed = read(
+        Grounding(), [Case(text, question, reference) for text in (right, wrong)], tools
     )
     assert kept.score < 0 < changed.score
 
@@ -70,8 +70,8 @@ def test_semantic_entropy_counts_meanings_rather_than_wordings(tools):
         "France's capital is Paris.",
     )
     varied = tuple(f"The capital of France is {city}." for city in ("Lyon", "Nice", "Lille"))
-    agreed, scattered = Consistency(tools).read(
-        [Case(same[0], question, samples=s) for s in (same, varied)]
+    agreed, scattered = read(
+        Consistency(), [Case(same[0], question, samples=s) for s in (same, varied)], tools
     )
     assert agreed.signals["samples.semantic_entropy"] == pytest.approx(0)
     assert scattered.signals["samples.semantic_entropy"] == pytest.approx(1)

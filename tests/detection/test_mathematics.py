@@ -9,6 +9,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from hallu import HalluError
 from hallu.detection.intervals import Bootstrap, calibration_summary
 from hallu.detection.logistic import fit_logistic
+from hallu.detection.protocol import Reading
 from hallu.detection.scorers.fisher import fisher_axis, wasserstein_score
 from hallu.detection.stack import Stack
 from hallu.models.entailment import InferenceModel
@@ -49,12 +50,14 @@ def test_logistic_regression_agrees_with_scikit_learn():
 @pytest.mark.parametrize("error_rate", [0.05, 0.15])
 def test_on_new_rows_a_stack_is_calibrated_and_keeps_its_error_rate(error_rate):
     names = ["response.a", "response.b", "response.c"]
-    stack = Stack.fit([], names, *simulated(2000, 0), np.arange(2000), 0)
+    x, labels = simulated(2000, 0)
+    readings = [{"made-up": Reading(0, signals=dict(zip(names, row, strict=True)))} for row in x]
+    stack = Stack.fit([], readings, labels, np.arange(2000), 0)
     x, labels = simulated(4000, 1)
     odds = np.array([stack.log_odds(dict(zip(names, row, strict=True))) for row in x])
     calibration = calibration_summary(labels, odds, 0)
     assert calibration["ece"] < calibration["ece_if_perfect"] + 0.015
-    verdicts = np.array([stack.verdict(each, error_rate) for each in odds])
+    verdicts = np.array([stack.band(error_rate).verdict(each) for each in odds])
     decided = verdicts != "unsure"
     assert 0.4 < decided.mean() < 1
     assert ((verdicts == "hallucinated") != labels)[decided].mean() < error_rate + 0.01

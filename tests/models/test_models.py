@@ -16,6 +16,7 @@ from hallu.models import encoders, loading
 from hallu.paper import cleaning, embeddings, keywords
 from hallu.settings import Settings
 from hallu.store import studies
+from hallu.studies.analysis import features
 
 TEXTS = [
     "The global economy slowed as rich economies raised interest rates to fight inflation, while "
@@ -47,7 +48,7 @@ def forbid_models(monkeypatch):
 
 
 def test_keywords_are_plain_keyberts(study, minilm, monkeypatch):
-    found = keywords.keywords_of(study, TEXTS)
+    found = features.keywords_of(study, TEXTS)
     for text, own in zip(TEXTS, found, strict=True):
         scored = KeyBERT(minilm).extract_keywords(cleaning.clean(study.settings, text), top_n=10)
         assert own.words == tuple(word for word, _ in scored)
@@ -57,7 +58,7 @@ def test_keywords_are_plain_keyberts(study, minilm, monkeypatch):
     assert found[2].string(10) == found[2].string(7) != found[2].string(6)
     assert [keywords.extract(study.settings, [text])[0] for text in TEXTS] == found
     forbid_models(monkeypatch)
-    assert keywords.keywords_of(study, TEXTS) == found
+    assert features.keywords_of(study, TEXTS) == found
 
 
 def test_text_is_marked_cut_from_one_token_past_the_window():
@@ -71,24 +72,24 @@ def test_keyword_vectors_are_berts_mean_or_cls(study):
     bert = loading.load(name, AutoModel.from_pretrained)
     with torch.no_grad():
         states = [bert(**tokenizer(text, return_tensors="pt"))[0][0].numpy() for text in STRINGS]
-    found = embeddings.keyword_vectors(study, STRINGS)
+    found = features.keyword_vectors(study, STRINGS)
     assert found.dtype == np.float32
     assert_allclose(found, [state.mean(axis=0) for state in states], atol=1e-4)
     cls = replace(study, settings=Settings(pooling="cls"))
-    assert_allclose(embeddings.keyword_vectors(cls, STRINGS), [s[0] for s in states], atol=1e-4)
+    assert_allclose(features.keyword_vectors(cls, STRINGS), [s[0] for s in states], atol=1e-4)
 
 
 def test_sentence_vectors_are_the_models_own_and_are_stored_once(study, minilm, monkeypatch):
-    found = embeddings.sentence_vectors(study, TEXTS)
+    found = features.sentence_vectors(study, TEXTS)
     assert_allclose(found, minilm.encode(TEXTS, normalize_embeddings=True), atol=1e-5)
     forbid_models(monkeypatch)
-    assert_array_equal(embeddings.sentence_vectors(study, TEXTS), found)
+    assert_array_equal(features.sentence_vectors(study, TEXTS), found)
     with study.db.read() as tx:
         assert tx.value("SELECT count(*) FROM embeddings") == len(set(TEXTS))
 
 
 def test_without_a_study_nothing_is_stored(study):
-    assert keywords.keywords_of(replace(study, id=0), TEXTS[2:3])[0].words
+    assert keywords.extract(study.settings, TEXTS[2:3])[0].words
     with study.db.read() as tx:
         assert tx.value("SELECT count(*) FROM embeddings") == 0
         assert tx.value("SELECT count(*) FROM keywords") == 0

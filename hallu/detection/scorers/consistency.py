@@ -6,42 +6,40 @@ A model that knows an answer repeats it; one that invents, invents differently e
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Self
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from hallu.detection.protocol import (
     MAX_SAMPLES,
     Case,
     Finding,
-    Labelled,
     Reading,
     log_odds,
     prefixed,
 )
 from hallu.detection.sentences import split_sentences
-from hallu.detection.toolkit import Pair, Toolkit
+from hallu.detection.toolkit import Toolkit
 from hallu.detection.wording import jaccard, share
+from hallu.models.cache import Pair
 from hallu.phrases import counted
 
 MAX_ENTAILED_SAMPLES = 4
 
 
 class Consistency:
+    name = "consistency"
+    version = 1
+    evidence = ("samples",)
+
+    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Reading]:
+        return _Comparison(tools).read(cases)
+
+
+class _Comparison:
     def __init__(self, tools: Toolkit) -> None:
         self._tools = tools
 
-    def fit(self, training: Labelled) -> Self:
-        return self
-
-    def read(self, cases: Sequence[Case]) -> list[Reading | None]:
-        usable = [case for case in cases if case.samples and case.scorable]
-        found = self._tools.remember("consistency", usable, self._read_all)
-        readings = dict(zip(usable, found, strict=True))
-        return [readings.get(case) for case in cases]
-
-    def _read_all(self, cases: list[Case]) -> list[Reading]:
+    def read(self, cases: Sequence[Case]) -> list[Reading]:
         tools = self._tools
         # The response's claim comes first in each list.
         claims = [
@@ -60,6 +58,8 @@ class Consistency:
 
     def _candidate_links(self, claims: list[str]) -> list[tuple[int, int]]:
         """Which claims to test for equal meaning: a tree of nearest neighbours, not every pair."""
+        from scipy.sparse.csgraph import minimum_spanning_tree
+
         vectors = self._tools.vectors(claims)
         tree = minimum_spanning_tree(np.triu(2 - vectors @ vectors.T, 1))
         return [(int(max(a, b)), int(min(a, b))) for a, b in zip(*tree.nonzero(), strict=True)]
@@ -69,6 +69,8 @@ class Consistency:
 
     def _meanings(self, claims: list[str], links: list[tuple[int, int]]) -> np.ndarray:
         """A cluster number per claim. Claims that entail each other both ways share one."""
+        from scipy.sparse.csgraph import connected_components
+
         same = np.zeros((len(claims), len(claims)), bool)
         for a, b in links:
             same[a, b] = self._entails((claims[a], claims[b])) and self._entails(

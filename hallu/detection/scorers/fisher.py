@@ -5,18 +5,18 @@ Fisher axis and compare distance distributions. Entailment and wording add to it
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from hashlib import sha256
 
 import numpy as np
-from scipy.stats import wasserstein_distance
 
 from hallu.arrays import Floats, Ints
 from hallu.detection.folds import balanced_by_design
-from hallu.detection.protocol import Case, Labelled, Reading, Topic, log_odds, prefixed
-from hallu.detection.toolkit import Pair, Toolkit
+from hallu.detection.protocol import Case, Labelled, Reading, State, log_odds, prefixed
+from hallu.detection.toolkit import Toolkit
 from hallu.detection.wording import jaccard
+from hallu.models.cache import Pair
 from hallu.phrases import CLASS_NAMES
 
 SHRINKAGE = 1.2
@@ -27,11 +27,11 @@ ENTAILED_PER_CLASS = 3
 
 @dataclass(frozen=True)
 class Neighbours:
-    """Labelled responses to a case's question. Pairs are indexed by class."""
+    """Labelled responses to a case's question, by class. `copies` count those that equal it."""
 
-    texts: tuple[list[str], list[str]]
-    counts: tuple[int, int]
-    twins: tuple[int, int]
+    texts: list[list[str]]
+    counts: list[int]
+    copies: list[int]
 
 
 def fisher_axis(genuine: Floats, hallucinated: Floats) -> Floats:
@@ -49,6 +49,8 @@ def fisher_axis(genuine: Floats, hallucinated: Floats) -> Floats:
 
 def wasserstein_score(own: float, genuine: Floats, hallucinated: Floats) -> float:
     """W₀ − W₁ on the axis: how its distances to each class compare with that class's own."""
+    from scipy.stats import wasserstein_distance
+
     w0, w1 = (
         wasserstein_distance(np.abs(z - own), np.abs(z[:, None] - z)[np.triu_indices(len(z), 1)])
         for z in (genuine, hallucinated)
@@ -57,55 +59,82 @@ def wasserstein_score(own: float, genuine: Floats, hallucinated: Floats) -> floa
 
 
 class Fisher:
+    """For each topic and class its state has some labelled responses, and a count of each text."""
+
+    name = "fisher"
+    version = 1
+    evidence = ("question",)
+    state: State
+
+    def fit(self, training: Labelled, tools: Toolkit) -> None:
+        self.state = {
+            topic: [
+                {
+                    # One spare, for when one is left out.
+                    "responses": [training.cases[r].response for r in rows[: MAX_PER_CLASS + 1]],
+                    "count": len(rows),
+                    "copies": Counter(_digest(training.cases[row].response) for row in rows),
+                }
+                for rows in by_class
+            ]
+            for topic, by_class in _rows_by_topic(training, tools).items()
+        }
+
+    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Reading | None]:
+        return _Comparison(tools).read(cases, [self.neighbours(case) for case in cases])
+
+    def read_held_out(self, training: Labelled, rows: Ints, tools: Toolkit) -> list[Reading | None]:
+        """Readings of some of the rows that it was fitted on, each as if it had been left out."""
+        found = self.neighbours_held_out(training, rows, tools)
+        return _Comparison(tools).read(training.take(rows).cases, found)
+
+    def neighbours(
+        self, case: Case, left_out: Mapping[int, tuple[int, str]] | None = None
+    ) -> Neighbours | None:
+        """`left_out` maps a class to the place and text of a labelled response to do without."""
+        texts, counts, copies, digest = [], [], [], _digest(case.response)
+        for label, own in enumerate(self.state.get(case.topic or "", ())):
+            place, gone = (left_out or {}).get(label, (None, None))
+            kept = [text for at, text in enumerate(own["responses"]) if at != place]
+            texts.append(kept[:MAX_PER_CLASS])
+            counts.append(own["count"] - (gone is not None))
+            copies.append(own["copies"].get(digest, 0) - bool(gone and _digest(gone) == digest))
+        return Neighbours(texts, counts, copies) if sum(counts) else None
+
+    def neighbours_held_out(
+        self, training: Labelled, rows: Ints, tools: Toolkit
+    ) -> list[Neighbours | None]:
+        designed = balanced_by_design(training.labels, training.topics)
+        topics = _rows_by_topic(training, tools)
+        places = {r: at for both in topics.values() for own in both for at, r in enumerate(own)}
+
+        def without_own(row: int) -> Neighbours | None:
+            case, label = training.cases[row], int(training.labels[row])
+            if not case.topic:
+                return None
+            gone = {label: row}
+            if designed and (others := topics[case.topic][1 - label]):
+                gone[1 - label] = others[row % len(others)]
+            left_out = {c: (places[r], training.cases[r].response) for c, r in gone.items()}
+            return self.neighbours(case, left_out)
+
+        return list(map(without_own, rows.tolist()))
+
+
+def _rows_by_topic(training: Labelled, tools: Toolkit) -> dict[str, tuple[list[int], list[int]]]:
+    """By class, in a seeded order."""
+    found: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for row in np.random.default_rng(tools.settings.seed).permutation(len(training)).tolist():
+        if topic := training.cases[row].topic:
+            found[topic][training.labels[row]].append(row)
+    return found
+
+
+class _Comparison:
     def __init__(self, tools: Toolkit) -> None:
         self._tools = tools
 
-    def fit(self, training: Labelled) -> Self:
-        self._training = training
-        self._designed = balanced_by_design(training.labels, training.topics)
-        self._rows: dict[Topic, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        self._twins: Counter[tuple[Topic, str, int]] = Counter()
-        for row in np.random.default_rng(self._tools.settings.seed).permutation(len(training)):
-            case, label = training.cases[row], int(training.labels[row])
-            if case.topic:
-                self._rows[case.topic][label].append(int(row))
-                self._twins[case.topic, _plain(case.response), label] += 1
-        return self
-
-    def read(self, cases: Sequence[Case]) -> list[Reading | None]:
-        return self._read_all(cases, [self.neighbours(case) for case in cases])
-
-    def read_held_out(self, rows: Ints) -> list[Reading | None]:
-        """Readings of training rows, each as if it had not been trained on."""
-        cases = [self._training.cases[row] for row in rows]
-        return self._read_all(cases, list(map(self.neighbours, cases, rows.tolist())))
-
-    def neighbours(self, case: Case, own_row: int | None = None) -> Neighbours | None:
-        if case.topic is None or case.topic not in self._rows or not case.scorable:
-            return None
-        by_class = self._rows[case.topic]
-        left_out = set()
-        if own_row is not None:
-            left_out.add(own_row)
-            others = by_class[1 - self._training.labels[own_row]]
-            if self._designed and others:
-                left_out.add(others[own_row % len(others)])
-        texts, counts, twins = [], [], []
-        plain = _plain(case.response)
-        for label, rows in enumerate(by_class):
-            gone = [row for row in left_out if self._training.labels[row] == label]
-            kept = [row for row in rows[: MAX_PER_CLASS + 1] if row not in gone][:MAX_PER_CLASS]
-            texts.append([self._training.cases[row].response for row in kept])
-            counts.append(len(rows) - len(gone))
-            twins_gone = sum(_plain(self._training.cases[row].response) == plain for row in gone)
-            twins.append(self._twins[case.topic, plain, label] - twins_gone)
-        if not sum(counts):
-            return None
-        return Neighbours((texts[0], texts[1]), (counts[0], counts[1]), (twins[0], twins[1]))
-
-    def _read_all(
-        self, cases: Sequence[Case], found: list[Neighbours | None]
-    ) -> list[Reading | None]:
+    def read(self, cases: Sequence[Case], found: list[Neighbours | None]) -> list[Reading | None]:
         known = {i: near for i, near in enumerate(found) if near}
         self._tools.vectors(
             [
@@ -179,7 +208,7 @@ class Fisher:
         genuine, hallucinated = (self._closeness(case, near.texts[c], pairs[c]) for c in (0, 1))
         leaning = {name: hallucinated[name] - genuine[name] for name in genuine}
         position, wasserstein = self._projection(case, near)
-        twins = (near.twins[1] - near.twins[0]) / (sum(near.twins) + 0.5)
+        twins = (near.copies[1] - near.copies[0]) / (sum(near.copies) + 0.5)
         score = position + 2 * wasserstein + 0.4 * leaning["agrees"] + 2 * twins
         signals = prefixed(
             "labelled",
@@ -206,5 +235,6 @@ class Fisher:
         return Reading(float(score), summary, signals)
 
 
-def _plain(response: str) -> str:
-    return " ".join(response.casefold().split()).rstrip(".!")
+def _digest(response: str) -> str:
+    plain = " ".join(response.casefold().split()).rstrip(".!")
+    return sha256(plain.encode(errors="replace")).hexdigest()[:12]

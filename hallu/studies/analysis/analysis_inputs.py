@@ -9,14 +9,14 @@ import pandas as pd
 
 from hallu.arrays import Ints, Singles
 from hallu.errors import HalluError
-from hallu.paper import embeddings
 from hallu.paper.design import MIN_TRAINING_RESPONSES, PAPER_R, Design
 from hallu.paper.distances import PAPER_P
-from hallu.paper.keywords import MAX_KEYWORDS, Keywords, keywords_of
+from hallu.paper.keywords import MAX_KEYWORDS, Keywords
 from hallu.store import grid as stored
 from hallu.store import results
 from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
+from hallu.studies.analysis.features import keyword_vectors, keywords_of
 
 N_VALUES = tuple(range(1, MAX_KEYWORDS + 1))
 
@@ -45,7 +45,7 @@ class Inputs:
         return [keywords.string(n) for keywords in self.keywords]
 
     def vectors(self, n: int) -> Singles:
-        vectors = embeddings.keyword_vectors(self.study, self.strings(n))
+        vectors = keyword_vectors(self.study, self.strings(n))
         if not np.isfinite(vectors).all():
             raise HalluError(
                 f"The model {self.study.settings.embedding_model!r} gave vectors that are not "

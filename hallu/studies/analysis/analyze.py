@@ -21,6 +21,7 @@ from hallu.studies import repair
 from hallu.studies.analysis import analysis_inputs
 from hallu.studies.analysis.analysis_inputs import N_VALUES, Inputs
 from hallu.studies.analysis.choose_cell import choose_cell
+from hallu.studies.analysis.features import store_keyword_vectors
 from hallu.studies.analysis.grid import summary
 
 Redo = Literal["features", "grid"]
@@ -86,7 +87,7 @@ def _require_valid(redo: str | None, add_r: Sequence[int], add_p: Sequence[float
 
 def _discard_features(tx: Transaction, study: StudyRecord) -> None:
     recipes = embeddings.sentence_recipe(study.settings), embeddings.keyword_recipe(study.settings)
-    stored_keywords.discard(tx, study.id, recipes)
+    stored_keywords.discard(tx, study.id, [recipe.key for recipe in recipes])
     stored.discard(tx, study.id)
     results.discard(tx, study.id, "selection")
 
@@ -94,7 +95,7 @@ def _discard_features(tx: Transaction, study: StudyRecord) -> None:
 def _complete_grid(inputs: Inputs, *, from_scratch: bool) -> None:
     study = inputs.study
     # The old grid stays readable through this long step, and survives a model that fails to load.
-    embeddings.store_keyword_vectors(study, (text for n in N_VALUES for text in inputs.strings(n)))
+    store_keyword_vectors(study, (text for n in N_VALUES for text in inputs.strings(n)))
     unsound = repair.grid_is_unsound(study)
     with study.db.write() as tx:
         done = stored.finished_cells(tx, study.id, inputs.fingerprint)

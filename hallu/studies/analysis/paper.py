@@ -12,12 +12,13 @@ from hallu.memo import Memo
 from hallu.paper import cleaning, embeddings
 from hallu.paper.classifier import KdeClassifier
 from hallu.paper.kde import Kde
-from hallu.paper.keywords import Keywords, extract, keywords_of
+from hallu.paper.keywords import Keywords, extract
 from hallu.paper.mixture import Mixture
 from hallu.store import grid as stored
 from hallu.store.studies import StudyRecord
 from hallu.studies import repair
 from hallu.studies.analysis import grid
+from hallu.studies.analysis.features import keyword_vectors, keywords_of
 
 TEXTS_PER_BATCH = 256
 CUT = "The text is longer than the keyword model's window, so its beginning chose the keywords."
@@ -103,7 +104,7 @@ def _load_cell(
 
     def embed() -> Singles:
         strings = [keywords.string(key.n) for keywords in keywords_of(study, texts)]
-        return embeddings.keyword_vectors(study, strings)
+        return keyword_vectors(study, strings)
 
     vectors = _training_vectors.recall((study.db.path, study.settings, key.n, *texts), embed)
     references = np.split(vectors, [len(densities[0].response_ids)])

@@ -1,6 +1,7 @@
 """Run the audit: refit everything in folds, and store what came of it."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from hallu import progress
 from hallu.arrays import Floats
 from hallu.audit import protocols
+from hallu.audit.controls import controls
 from hallu.audit.findings import CONTROL_NAMES
-from hallu.detection.combined import affordable
+from hallu.detection.combined import Combined
+from hallu.detection.folds import affordable
 from hallu.detection.intervals import (
     Bootstrap,
     calibration_bins,
@@ -19,8 +22,8 @@ from hallu.detection.intervals import (
     roc_points,
 )
 from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Labelled
-from hallu.detection.scorers.paper import DEFAULT_CELL
-from hallu.detection.toolkit import Toolkit
+from hallu.detection.scorers import CONTROLS
+from hallu.detection.scorers.paper import DEFAULT_CELL, Paper
 from hallu.errors import HalluError
 from hallu.jobs import tracking
 from hallu.store import results
@@ -28,7 +31,10 @@ from hallu.store.studies import StudyRecord
 from hallu.studies import repair
 from hallu.studies.analysis import grid
 from hallu.studies.analysis.analyze import analyze
+from hallu.studies.analysis.features import keywords_of
+from hallu.studies.fitting import versions
 from hallu.studies.fitting.cases import StudyCases
+from hallu.studies.fitting.fit import scorers_of, study_tools
 from hallu.studies.status import status
 
 # Past this, embedding every response's keywords ten times would take most of the audit's time.
@@ -56,7 +62,8 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
         )
     models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
     cell = _papers_cell(study, len(labelled_ids))
-    tools = Toolkit(study)
+    tools, detector = study_tools(study), Combined(scorers_of(study))
+    others = [Paper(cell, partial(keywords_of, study)), *controls()]
     body: dict[str, Any] = {
         "identity": status(study).counts.labels_name_the_model,
         "references_withheld": data.references_withheld,
@@ -71,11 +78,11 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     }
     evaluated, scrambled = rows.take(fair), protocols.shuffled(rows, seed)
     for protocol in applicable:
-        found = protocols.held_out_scores(tools, rows, protocol, protocols.rivals(tools, cell))
+        found = protocols.held_out_scores(detector, others, rows, protocol, tools)
         found = {name: scores[fair] for name, scores in found.items()}
         body["rows"] += _table(evaluated, found, protocol, seed)
         if protocols.can_refit(scrambled, protocol, seed):
-            luck = protocols.held_out_scores(tools, scrambled, protocol, {})["combined"]
+            luck = protocols.held_out_scores(detector, [], scrambled, protocol, tools)["combined"]
             body["rows"] += _table(scrambled, {"shuffled_labels": luck}, protocol, seed)
         body["roc"] += [
             {"detector": name, "protocol": protocol, "points": roc_points(evaluated.labels, scores)}
@@ -87,7 +94,7 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
             "bins": bins
         }
         body["per_model"] += _per_model(evaluated, models, found, protocol, seed)
-    return body
+    return body | {"scorers": versions.to_record(detector, {r["detector"] for r in body["rows"]})}
 
 
 def _require_labels(rows: Labelled, fair: np.ndarray, labelled: int) -> None:
@@ -128,9 +135,11 @@ def _table(
         # Which class is larger can differ by fold, and that is no ranking.
         found["majority"] = np.full(len(rows), np.sign(found["majority"].mean()))
     table = []
-    for name in (name for name in (*protocols.DETECTORS, *protocols.CONTROLS) if name in found):
+    for name in sorted(
+        found, key=lambda name: (name in CONTROLS, name not in ("combined", "paper"))
+    ):
         scores = found[name]
-        is_detector = name in protocols.DETECTORS
+        is_detector = name not in CONTROLS
         table.append(
             {
                 "detector": name,

@@ -9,6 +9,7 @@ from hallu.audit.findings import SIGNIFICANCE, Finding, findings
 from hallu.store import results
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import grid
+from hallu.studies.fitting import versions
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def stored_audit(study: StudyRecord) -> Audit | None:
         _frame(body["per_model"]).drop(columns=["kind", "beats_controls"], errors="ignore"),
         pd.DataFrame(roc, columns=["detector", "protocol", "false_alarms", "caught"]),
         pd.DataFrame(bins, columns=["protocol", "probability", "hallucinated", "responses"]),
-        result.current,
+        result.current and not versions.changed(body.get("scorers")),
     )
 
 

@@ -1,72 +1,96 @@
-"""A study's stored detector, ready to judge."""
+"""A study's stored fit, as a `Detector`."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
+from hallu import progress
 from hallu.arrays import Ints
+from hallu.detection import saving
 from hallu.detection.combined import Combined
-from hallu.detection.novelty import Landscape
-from hallu.detection.toolkit import Toolkit
+from hallu.detection.detector import Detector
+from hallu.detection.fitting import Fit
+from hallu.detection.novelty import TrainingRange, nearest
+from hallu.detection.protocol import Case, Labelled, fitted
+from hallu.detection.scorers.fisher import Fisher
 from hallu.errors import HalluError
-from hallu.store import results
+from hallu.phrases import listed
+from hallu.store import results, studies
+from hallu.store.results import Result
 from hallu.store.studies import StudyRecord
+from hallu.store.vectors import CheckingCache
+from hallu.studies.fitting import versions
 from hallu.studies.fitting.cases import StudyCases
-from hallu.studies.fitting.quality import SIGNALS_VERSION, Quality
-
-# One response needs fewer model outputs than this, so checking it rarely stores any.
-STORED_FROM = 100
+from hallu.studies.fitting.fit import fit, model_state, scorers_of, study_tools
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """`identity`: its labels only named a model.
+    """`training` are the responses with `ids`, and `held_out` their (stack, log-odds) in folds."""
 
-    `held_out` has (stack, log-odds) for each training response's id, in the order of `labels`.
-    """
+    detector: Detector
+    fit: Fit
+    fit_id: str | None
+    ids: Ints
+    training: Labelled
+    held_out: list[tuple[int, float]]
 
-    tools: Toolkit
-    detector: Combined
-    landscape: Landscape
-    qualities: list[Quality]
-    identity: bool
-    usual_samples: int
-    labels: Ints
-    held_out: dict[int, tuple[int, float]]
+    def nearest(self, case: Case) -> dict[int, float]:
+        """The ids of the labelled responses most like the case's, with their cosines."""
+        found = nearest(self.training, case, self.detector._tools())
+        return {int(self.ids[row]): cosine for row, cosine in found.items()}
 
 
 def load_fitted(study: StudyRecord) -> Fitted:
-    """Kept in memory until the study is fitted again."""
+    """Kept in memory until the next fit. One made by other scorers or models is refitted."""
+    found = _load(study, _fitted_at(study))
+    if isinstance(found, str):
+        progress.warn(f"Refitting the detector of {study.name!r}, once, because {found}.")
+        fit(study)
+        found = _load(study, _fitted_at(study))
+    assert isinstance(found, Fitted)
+    return found
+
+
+def _fitted_at(study: StudyRecord) -> datetime:
     with study.db.read() as tx:
+        studies.require_present(tx, study)
         computed_at = results.computed_at(tx, study.id, "fit")
     if computed_at is None:
-        raise HalluError(f"The study {study.name!r} has not been fitted. Run `hallu fit` on it.")
-    return _load(study, computed_at)
+        raise HalluError(f"The study {study.name!r} has no fitted detector. Fit it first.")
+    return computed_at
 
 
 @lru_cache(maxsize=4)
-def _load(study: StudyRecord, _computed_at: datetime) -> Fitted:
+def _load(study: StudyRecord, _fitted_at: datetime) -> Fitted | str:
+    """Or why it must be refitted."""
     with study.db.read() as tx:
         result = results.load(tx, study.id, "fit")
-    if result is None or result.body["version"] != SIGNALS_VERSION:
-        raise HalluError(
-            f"The detector of {study.name!r} was fitted by another version of hallu. "
-            "Run `hallu fit` on it again."
-        )
-    body = result.body
+    assert result is not None
+    return _why_refit(study, result) or _restored(study, result.body)
+
+
+def _why_refit(study: StudyRecord, result: Result) -> str | None:
+    if result.spoiled:
+        return results.WHY_SPOILED
+    if names := versions.changed(result.body.get("scorers")):
+        return f"its scorers have changed ({listed(names)})"
+    if not saving.same_revisions(result.body["revisions"], study.settings):
+        return "its models have another revision"
+    return None
+
+
+def _restored(study: StudyRecord, body: dict[str, Any]) -> Fitted:
+    ids = np.array(body["ids"])
     # The labels as they were, so that later changes cannot mix with the stored weights.
-    data = StudyCases.load(study, samples=False)
-    training = data.labelled(np.array(body["ids"]), np.array(body["labels"]))
-    tools = Toolkit(study, stored_from=STORED_FROM)
-    return Fitted(
-        tools,
-        Combined.from_json(tools, body["model"], training),
-        Landscape(tools, training),
-        [Quality(**quality) for quality in body["quality"]],
-        body["identity"],
-        body["usual_samples"],
-        training.labels,
-        dict(zip(body["ids"], body["held_out"], strict=True)),
-    )
+    training = StudyCases.load(study, samples=False).labelled(ids, np.array(body["labels"]))
+    combined = Combined(scorers_of(study))
+    neighbours = fitted(Fisher(), training, study_tools(study))
+    combined.state = model_state(body) | {Fisher.name: neighbours.state}
+    training_range = cache(lambda: TrainingRange.of(training, study_tools(study)))
+    found = saving.fit_from(body, combined, training_range)
+    detector = Detector(settings=study.settings)._with(found, CheckingCache(study))
+    return Fitted(detector, found, body.get("fit_id"), ids, training, body["held_out"])

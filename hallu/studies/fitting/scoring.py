@@ -1,7 +1,10 @@
 """Score all of a study's responses, and lay them out for exploring."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,20 +13,26 @@ import pandas as pd
 from hallu import progress
 from hallu.arrays import Singles
 from hallu.audit.learning import learning_curve
-from hallu.detection.combined import LABEL_FREE, affordable
+from hallu.detection import verdicts
+from hallu.detection.detector import Detector
+from hallu.detection.fitting import training_ids
+from hallu.detection.folds import affordable
+from hallu.detection.protocol import MIN_PER_CLASS, Readings, probability_of, read_all
+from hallu.detection.quality import describe_evidence
 from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.detection.toolkit import Toolkit
+from hallu.detection.verdicts import Explanation
 from hallu.errors import HalluError
 from hallu.jobs import tracking
-from hallu.paper.embeddings import sentence_vectors
-from hallu.paper.keywords import Keywords, keywords_of
+from hallu.paper.keywords import SHOWN_KEYWORDS, Keywords
 from hallu.store import results, scores, studies
 from hallu.store.studies import StudyRecord
-from hallu.studies.fitting import verdicts
+from hallu.store.vectors import StudyCache
+from hallu.studies.analysis.features import keywords_of, sentence_vectors
+from hallu.studies.checker import names_a_file
+from hallu.studies.fitting import versions
 from hallu.studies.fitting.cases import StudyCases
-from hallu.studies.fitting.check import CASES_PER_BATCH, SHOWN_KEYWORDS, on_evidence_alone
 from hallu.studies.fitting.fitted import Fitted, load_fitted
-from hallu.studies.fitting.verdicts import Explained
 from hallu.studies.labelling import layout
 from hallu.studies.status import status
 
@@ -32,39 +41,43 @@ NEAREST = 5
 KEYWORDS_PER_CLASS = 12
 
 
-def score(study: StudyRecord, *, using: StudyRecord | None = None) -> None:
-    """By `using`'s detector, else the study's own, else the last used, else evidence alone."""
-    with tracking.running(study, "score", ["--using", using.name] if using else []):
+def score(study: StudyRecord, *, using: StudyRecord | Path | None = None) -> None:
+    """By `using`, else the study's own detector, else the last used, else the ready-made one."""
+    with tracking.running(study, "score", ["--using", _name(using)] if using else []):
         data = StudyCases.load(study)
         if not data.cases:
             raise HalluError(f"The study {study.name!r} has no responses. Import or generate some.")
         judge = using or _usual_judge(study)
-        fitted = load_fitted(judge) if judge else None
-        own = fitted if judge and judge.id == study.id else None
-        tools = own.tools if own else Toolkit(study)
-        explained = _trained_on(own, data) if own else {}
+        fitted = load_fitted(judge) if isinstance(judge, StudyRecord) else None
+        own = fitted if isinstance(judge, StudyRecord) and judge.id == study.id else None
+        if fitted:
+            detector = fitted.detector
+        else:
+            saved = isinstance(judge, Path) and Detector.load(judge)
+            detector = saved or Detector(settings=study.settings)
+        # These are the study's own texts, whoever judges them, so it keeps the models' outputs.
+        detector = detector._with(cache=StudyCache(study))
+        tools = detector._tools()
+        explained = _trained_on(own, data, tools) if own else {}
         new = [row for row in range(len(data.cases)) if row not in explained]
-        for batch in progress.in_batches("Scoring responses", new, CASES_PER_BATCH):
-            cases = [data.cases[row] for row in batch]
-            found = (
-                verdicts.by_fitted(fitted, cases, "combined", DEFAULT_ERROR_RATE)
-                if fitted
-                else on_evidence_alone(tools, cases)
-            )
-            explained.update(zip(batch, found, strict=True))
-        rows = _table(explained)
+        found = detector._explain([data.cases[r] for r in new], DEFAULT_ERROR_RATE, keywords=False)
+        explained.update(zip(new, found, strict=True))
         texts = [case.response for case in data.cases]
         vectors, keywords = sentence_vectors(study, texts), keywords_of(study, texts)
-        rows = rows.join(_laid_out(study, vectors))
-        rows["keywords"] = [list(found.words[:SHOWN_KEYWORDS]) for found in keywords]
-        trainable = data.labelled_ids[~data.reserved(data.labelled_ids)]
+        rows = _table(explained).join(_laid_out(study, vectors))
+        rows["keywords"] = [list(each.words[:SHOWN_KEYWORDS]) for each in keywords]
+        used = {name for each in explained.values() for name in each.readings}
+        trainable = training_ids(data)
         body = {
-            "scored_by": judge and judge.name,
+            "scored_by": judge and _name(judge),
             "own_detector": bool(own),
+            "identity": bool(detector._fit and detector._fit.identity),
+            "fit_id": fitted and fitted.fit_id,
+            "scorers": versions.to_record(detector._combined, used),
             "tightness": _tightness(data.rows, vectors),
             "keywords": _separating(keywords, data.rows["label"]),
             "learning_curve": learning_curve(
-                tools, data.labelled(trainable), data.representative(trainable)
+                own.fit.combined, data.labelled(trainable), data.representative(trainable), tools
             )
             if own
             else [],
@@ -74,51 +87,83 @@ def score(study: StudyRecord, *, using: StudyRecord | None = None) -> None:
             results.save(tx, study.id, "scores", data.fingerprint, body)
 
 
-def _usual_judge(study: StudyRecord) -> StudyRecord | None:
+def bring_up_to_date(study: StudyRecord) -> None:
+    """Score the study unless its scores are current, after fitting it if it has labels enough."""
+    from hallu.studies.fitting.fit import fit
+
+    state = status(study)
+    can_fit = min(state.counts.hallucinated, state.counts.genuine) >= MIN_PER_CLASS
+    if can_fit and state.state("fit") != "current":
+        fit(study, then_score=True)
+    elif state.state("scores") != "current":
+        score(study)
+
+
+def _name(judge: StudyRecord | Path) -> str:
+    return str(judge.resolve()) if isinstance(judge, Path) else judge.name
+
+
+def _usual_judge(study: StudyRecord) -> StudyRecord | Path | None:
     if status(study).state("fit") != "missing":
         return study
     with study.db.read() as tx:
-        last = studies.find(study.db, tx, results.part(tx, study.id, "scores", "scored_by") or "")
-    return last if last and status(last).state("fit") != "missing" else None
+        name = results.part(tx, study.id, "scores", "scored_by") or ""
+        last = studies.find(study.db, tx, name)
+    if last and status(last).state("fit") != "missing":
+        return last
+    if names_a_file(name):
+        return Path(name)
+    if name:
+        progress.warn(f"The detector of {name!r} is gone, so the ready-made one scores instead.")
+    return None
 
 
-def _trained_on(fitted: Fitted, data: StudyCases) -> dict[int, Explained]:
+def _trained_on(own: Fitted, data: StudyCases, tools: Toolkit) -> dict[int, Explanation]:
     """The detector's own training rows, each scored without its label."""
-    ids = np.array(list(fitted.held_out))
-    training = data.labelled(ids, fitted.labels)
-    explained = [verdicts.by_other_folds(fitted, i, DEFAULT_ERROR_RATE) for i in fitted.held_out]
-    sample = affordable(training, fitted.tools.settings.seed)
-    for row, plain in zip(
-        sample, on_evidence_alone(fitted.tools, training.take(sample).cases), strict=True
-    ):
-        one = explained[row]
-        one.readings = plain.readings
-        one.grounds = " ".join([*(each.summary for each in one.readings.values()), one.grounds])
-    beyond = np.setdiff1d(np.arange(len(ids)), sample)
+    training, combined = data.labelled(own.ids, own.training.labels), own.fit.combined
+    sample = affordable(training, tools.settings.seed)
+    found = read_all(combined.label_free, training.take(sample).cases, tools)
+    readings = dict(zip(sample, found, strict=True))
+    explained = [_by_other_folds(own, row, readings.get(row, {})) for row in range(len(training))]
+    beyond = np.setdiff1d(np.arange(len(training)), sample)
     # Where labels only name a model, the evidence of the rest is not worth the minutes.
-    if len(beyond) and not fitted.identity:
-        for row, found in zip(
-            beyond, fitted.detector.read_beyond_sample(training, beyond), strict=True
-        ):
-            explained[row] = verdicts.by_judgement(
-                fitted, training.cases[row], found, DEFAULT_ERROR_RATE
-            )
-    return dict(zip(fitted.held_out, explained, strict=True))
+    if len(beyond) and not own.fit.identity:
+        estimates = combined.read_beyond_sample(training, beyond, tools)
+        tools.vectors([case.response for case in training.take(beyond).cases])
+        for row, estimate in zip(beyond, estimates, strict=True):
+            case = training.cases[row]
+            explained[row] = verdicts.explain(case, estimate, own.fit, DEFAULT_ERROR_RATE, tools)
+    return dict(zip(own.ids.tolist(), explained, strict=True))
 
 
-def _table(explained: dict[int, Explained]) -> pd.DataFrame:
+def _by_other_folds(own: Fitted, row: int, readings: Readings) -> Explanation:
+    index, log_odds = own.held_out[row]
+    stack = own.fit.combined.stacks[index]
+    how = f"Scored from {describe_evidence(stack.evidence)}, by models that had not seen its label."
+    return Explanation(
+        detector="combined",
+        verdict=stack.band(DEFAULT_ERROR_RATE).verdict(log_odds),
+        reason=" ".join(filter(None, [*(each.summary for each in readings.values()), how])),
+        score=log_odds,
+        probability=None if own.fit.identity else probability_of(log_odds),
+        readings=readings,
+    )
+
+
+def _table(explained: dict[int, Explanation]) -> pd.DataFrame:
     rows = pd.DataFrame(
         {
             "response_id": response_id,
             "score": one.score,
             "probability": one.probability,
             "verdict": one.verdict,
-            "reason": " ".join([one.grounds, *one.warnings]),
+            "reason": " ".join([one.reason, *one.warnings]),
+            "scorers": json.dumps({name: each.score for name, each in one.readings.items()}),
+            "spans": json.dumps([asdict(span) for span in one.spans]),
         }
-        | {name: one.readings[name].score if name in one.readings else None for name in LABEL_FREE}
         for response_id, one in sorted(explained.items())
     )
-    return rows.astype(dict.fromkeys(("score", "probability", *LABEL_FREE), "Float64"))
+    return rows.astype({"score": "Float64", "probability": "Float64"})
 
 
 def _laid_out(study: StudyRecord, vectors: Singles) -> pd.DataFrame:

@@ -18,14 +18,12 @@ from hallu.ui.widgets import marking
 from hallu.ui.widgets.drawing import draw
 from hallu.ui.widgets.findings import figure
 from hallu.ui.widgets.glossary import TERMS
-from hallu.ui.widgets.scored import WIDE_TEXT
 from hallu.ui.widgets.tables import show_table
 
 if TYPE_CHECKING:
-    from hallu.detection.novelty import Neighbour
+    from hallu.detection.verdicts import Explanation
     from hallu.store.studies import StudyRecord
     from hallu.studies.analysis.paper import PaperVerdict
-    from hallu.studies.fitting.verdicts import Explained
 
 HEADINGS = {
     "hallucinated": ":orange[:material/warning: Hallucinated]",
@@ -36,18 +34,18 @@ HEADINGS = {
 MAX_SHOWN_FINDINGS = 12
 
 
-def show_verdict(explained: Explained, text: str) -> None:
+def show_verdict(explained: Explanation, text: str) -> None:
     with st.container(border=True):
         st.header(HEADINGS[explained.verdict], anchor=False)
         if explained.probability is not None:
             chance = min(max(explained.probability, 0.01), 0.99)
             bound = "" if chance == explained.probability else "Under " if chance < 0.5 else "Over "
             scaffold.lead(f"{bound}{chance:.0%} likely to be hallucinated")
-        st.markdown(plain(explained.grounds))
+        st.markdown(plain(explained.reason))
         if explained.score is not None:
             used = describe_evidence(explained.evidence)
-            had = "" if used in explained.worth else f"Evidence used: {used}."
-            st.caption(plain(" ".join([had, explained.worth, explained.advice])))
+            had = "" if used in explained.reliability else f"Evidence used: {used}."
+            st.caption(plain(" ".join([had, explained.reliability, explained.advice])))
         for warning in explained.warnings:
             st.warning(plain(warning), icon=":material/info:")
     flagged = [finding for finding in explained.findings if finding.status != "supported"]
@@ -62,10 +60,8 @@ def show_verdict(explained: Explained, text: str) -> None:
             st.caption("`hallu check --format jsonl` gives the evidence for the other sentences.")
 
 
-def show_says(explained: Explained) -> None:
+def show_says(explained: Explanation) -> None:
     says = [(name, reading.score, reading.summary) for name, reading in explained.readings.items()]
-    if (paper := explained.paper) and paper.margin is not None:
-        says.append(("paper", paper.margin, "By the distances of its keywords, drawn below."))
     if explained.readings:
         st.markdown("**Each detector's say**")
         rows = pd.DataFrame(says, columns=["detector", "score", "why"])
@@ -73,13 +69,6 @@ def show_says(explained: Explained) -> None:
         show_table(
             rows, "detectors", columns={"why": st.column_config.TextColumn("Why", width=720)}
         )
-
-
-def show_nearest(nearest: list[Neighbour]) -> None:
-    st.markdown("**The nearest labelled responses**")
-    rows = [(CLASS_NAMES[n.label], n.response, n.similarity, n.question) for n in nearest]
-    table = pd.DataFrame(rows, columns=["label", "response", "similarity", "question"])
-    show_table(table, "nearest", columns=WIDE_TEXT)
 
 
 def show_paper(study: StudyRecord, paper: PaperVerdict, text: str) -> None:

@@ -20,6 +20,7 @@ from hallu.store import responses, studies, vectors
 from hallu.store.database import Database
 from hallu.studies.analysis import grid
 from hallu.studies.analysis.analyze import analyze
+from hallu.studies.analysis.features import keyword_vectors
 
 FIRST_COLUMNS = (
     "r t n p median_hallucinated median_genuine median_difference kl wilcoxon_p accuracy f1 auroc"
@@ -72,7 +73,7 @@ def study_of(db, rows):
         stored_keywords.save(tx, study.id, keywords.recipe(study.settings), found)
     matrix = np.random.default_rng(0).normal(size=(len(strings), 8)).astype(np.float32)
     recipe = embeddings.keyword_recipe(study.settings)
-    vectors.save(study, "embeddings", recipe, dict(zip(strings, matrix, strict=True)))
+    vectors.StudyCache(study).save(recipe, dict(zip(strings, matrix, strict=True)))
     return study
 
 
@@ -102,7 +103,7 @@ def test_the_view_of_pairs_holds_every_distance(analysed):
         "SELECT response_a, response_b, distance FROM distance_pairs WHERE n = 1 AND p = 0.5",
     )
     assert len({(a, b) for a, b, _ in pairs}) == len(pairs) == 2 * (64 * 63 // 2)
-    found = embeddings.keyword_vectors(analysed, [f"r{row}k0" for row in range(160)])
+    found = keyword_vectors(analysed, [f"r{row}k0" for row in range(160)])
     for a, b, distance in pairs[::37]:
         assert distance == pytest.approx(minkowski(found[a], found[b], 0.5), rel=1e-5)
 
@@ -189,6 +190,7 @@ study = studies.get(Database(Path({str(study.db.home)!r})), "made-up")
 grid.grid(study), grid.selection(study), grid.density_curves(study, 4, 1, 2)
 grid.mistakes(study, 4, 1, 2), grid.test_examples(study)
 assert not sys.modules.keys() & {{"numba", "scipy", "sklearn", "torch"}}
+from hallu.studies.analysis.features import keyword_vectors
 from hallu.paper import gpu
 from hallu.studies.analysis.analyze import analyze
 analyze(study, redo="grid")

@@ -101,7 +101,7 @@ def test_a_light_and_relabelled_study_embeds_one_n_and_keeps_its_verdicts(german
     [(recipe, most_words)] = query(
         light, "SELECT recipe, max(len(string_split(text, ' '))) FROM embeddings GROUP BY ALL"
     )
-    assert (recipe, most_words) == (embeddings.keyword_recipe(GERMAN), 2)
+    assert (recipe, most_words) == (embeddings.keyword_recipe(GERMAN).key, 2)
     assert paper.check(light, ["Die Börse senkt die Kurse."], n=2) == [before]
     query(light, "UPDATE labels SET label = 1 WHERE response_id < 3")
     [after] = paper.check(light, ["Die Börse senkt die Kurse."], n=2)

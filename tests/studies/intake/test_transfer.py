@@ -13,6 +13,7 @@ import pytest
 from hallu import paths
 from hallu.errors import HalluError
 from hallu.jobs import tracking
+from hallu.paper.embeddings import keyword_recipe
 from hallu.settings import Settings
 from hallu.store import responses, results, schema, studies, vectors
 from hallu.store.database import Database
@@ -34,7 +35,9 @@ def original(tmp_path_factory):
         studies.set_credit(tx, study.id, "Somebody")
     noise = np.random.default_rng(0).random((2, 8), np.float32)
     with tracking.running(study, "analyze"):
-        vectors.cached(study, "embeddings", "r", ["a", "b"], lambda _: noise, stage="")
+        vectors.StudyCache(study).save(
+            keyword_recipe(study.settings), dict(zip("ab", noise, strict=True))
+        )
     return study
 
 
@@ -271,7 +274,7 @@ def test_deleting_and_compacting_give_space_back_and_keep_the_rest(exported, db)
         ingest.import_file(db, name, exported)
     kept, large = studies.get(db, "kept"), studies.get(db, "large")
     noise = np.random.default_rng(0).random((1, 1_000_000), np.float32)
-    vectors.cached(large, "embeddings", "wide", ["a"], lambda _: noise, stage="")
+    vectors.StudyCache(large).save(keyword_recipe(large.settings), {"a": noise[0]})
     expected = contents(kept)
     upkeep.delete(large)
     size = db.path.stat().st_size

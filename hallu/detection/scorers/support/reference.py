@@ -9,8 +9,9 @@ from hallu.corpus.references import alternatives, matches_reference
 from hallu.detection.protocol import Case, Finding, Reading, log_odds, prefixed
 from hallu.detection.scorers.support.source import Claim, judge_sentences, summarise
 from hallu.detection.sentences import Sentence, opening, split_sentences, word_count
-from hallu.detection.toolkit import Pair, Toolkit
+from hallu.detection.toolkit import Toolkit
 from hallu.detection.wording import question_tail, share
+from hallu.models.cache import Pair
 
 # Past this, a reference is prose rather than a short answer, and also serves as a source text.
 SHORT_ANSWER_WORDS = 25

@@ -1,0 +1,47 @@
+"""Where log-odds become a verdict: the band of doubt that keeps wrong verdicts to a given rate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hallu.arrays import Floats, Ints
+from hallu.detection.result import Verdict
+
+
+class Band(NamedTuple):
+    """Log-odds up to `genuine` mean that, from `hallucinated` that, and between them unsure."""
+
+    genuine: float
+    hallucinated: float
+
+    def verdict(self, log_odds: float) -> Verdict:
+        if log_odds >= self.hallucinated:
+            return "hallucinated"
+        return "genuine" if log_odds <= self.genuine else "unsure"
+
+
+def measured_band(held_out: Floats, labels: Ints, error_rate: float) -> Band:
+    """Each side is as wide as it can be while at most `error_rate` of its verdicts are wrong.
+
+    One error is added, so that a few lucky rows do not make a side.
+    """
+    return Band(
+        -_edge(-held_out, labels == 1, error_rate), _edge(held_out, labels == 0, error_rate)
+    )
+
+
+def calibrated_band(error_rate: float) -> Band:
+    """With nothing to measure on: each verdict's own chance of being wrong is within the rate."""
+    edge = max(float(np.log((1 - error_rate) / error_rate)), 1e-9)
+    return Band(-edge, edge)
+
+
+def _edge(scores: Floats, wrong: Ints, error_rate: float) -> float:
+    order = np.argsort(-scores, kind="stable")
+    ranked = scores[order]
+    errors = (np.cumsum(wrong[order]) + 1) / (np.arange(len(order)) + 2)
+    last_of_ties = np.append(ranked[1:] < ranked[:-1], True)
+    # A verdict must also be clearly the likelier one, however many sure ones could carry it.
+    likely = ranked >= calibrated_band(min(0.5, 3 * error_rate)).hallucinated
+    allowed = ranked[(errors <= error_rate) & last_of_ties & likely]
+    return float(allowed.min()) if len(allowed) else np.inf
