@@ -39,7 +39,7 @@ class Study(Checker):
         """One row a response, in the order in which they were added."""
         from hallu.studies.intake.listing import flat_responses
 
-        return flat_responses(self._record)
+        return flat_responses(self._present())
 
     def analyze(
         self,
@@ -58,7 +58,7 @@ class Study(Checker):
         from hallu.studies.analysis.grid import grid
         from hallu.studies.repair import mend_grid
 
-        mend_grid(self._record)
+        mend_grid(self._present())
         return grid(self._record)
 
     def fit(self, *, score: bool = False) -> pd.DataFrame:
@@ -76,6 +76,14 @@ class Study(Checker):
         from hallu.studies.fitting.fitted import load_fitted
 
         return load_fitted(self._record).detector
+
+    def _present(self) -> StudyRecord:
+        """Its record, unless another process has deleted it. Verbs that write ask by themselves."""
+        from hallu.store import studies
+
+        with self._record.db.read() as tx:
+            studies.require_present(tx, self._record)
+        return self._record
 
     def _check(self, cases: Sequence[Case], choices: Choices) -> list[Checked]:
         from hallu.studies.fitting.check import check
@@ -115,13 +123,13 @@ class Study(Checker):
         """Set a response's label: 1 is hallucinated, 0 genuine. The one it replaces is kept."""
         from hallu.studies.labelling.review import set_label
 
-        set_label(self._record, response_id, label)
+        set_label(self._present(), response_id, label)
 
     def report(self, path: str | Path, *, as_is: bool = False) -> None:
         """Write one HTML file that opens offline. Unless `as_is`, first fit, score and audit."""
         from hallu.studies.reporting.report import write_report
 
-        write_report(self._record, Path(path), as_is=as_is)
+        write_report(self._present(), Path(path), as_is=as_is)
 
     def export(self, path: str | Path, *, vectors: bool = False) -> None:
         """Write the study to one file; with `vectors`, its embeddings and distances too."""
