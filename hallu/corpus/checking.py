@@ -64,7 +64,7 @@ class Checkable:
 
 def read_for_checking(given: reading.Given, layout: Layout = AUTOMATIC) -> Batch:
     """A row for each of a table's, frame's or list's, or for each answer in a log file."""
-    table = reading.read_table(given, layout, logs=isinstance(given, str | Path | InputFile))
+    table = reading.read_table(given, layout, with_logs=isinstance(given, str | Path | InputFile))
     survey = Survey(layout, [table])
     roles = _roles(survey)
     own = _own_columns(survey, roles)

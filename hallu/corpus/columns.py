@@ -59,6 +59,18 @@ _NAMES = {
         "hallucinated wrong incorrect",
     ),
 }
+# Headers that fill a role which no better-known one does, if only one fits and its values agree.
+_LIKELY = {
+    "context": re.compile(
+        r"(?:relevant|retriev(?:ed|al)|source|supporting|input|rag|grounding)?"
+        r"(?:context|passage|doc|document|chunk|snippet)s?(?:text)?|sources?|article(?:text)?"
+    ),
+    "reference": re.compile(
+        r"(?:groundtruth|(?:gold|golden|reference|expected|ideal|target|accepted)"
+        r"(?:answer|response|output))s?|groundtruthanswers?|answers(?:text)?|ideal"
+    ),
+    "question": re.compile(r"user(?:question|prompt|message)|inputs(?:question|query)|queries"),
+}
 _IDS = (
     *("id", "inputresponseid", "responseid", "customid", "uuid", "messageid", "answerid"),
     *("requestid", "traceid", "rowid", "recordid", "sampleid", "exampleid", "caseid"),
@@ -88,6 +100,18 @@ def candidates(headers: Collection[str], role: str) -> list[str]:
     """The headers that fit the role best."""
     fitting = ([h for h in headers if plain(h) in tier] for tier in _TIERS[role])
     return next(filter(None, fitting), [])
+
+
+def is_likely(header: str, role: str) -> bool:
+    return role in _LIKELY and bool(_LIKELY[role].fullmatch(plain(header)))
+
+
+@lru_cache(maxsize=1024)
+def ranked(headers: tuple[str, ...], role: str) -> list[str]:
+    """Every header that could fill the role, the surest first."""
+    names = [header for header in headers if isinstance(header, str)]
+    known = [header for tier in _TIERS[role] for header in names if plain(header) in tier]
+    return known + [header for header in names if header not in known and is_likely(header, role)]
 
 
 def id_headers(headers: Collection[str]) -> list[str]:

@@ -9,6 +9,7 @@ from hallu import progress
 from hallu.corpus import columns
 from hallu.corpus.inputs import InputFile
 from hallu.corpus.jsonstream import Cursor
+from hallu.corpus.logs.messages import is_chat
 from hallu.corpus.table import Record
 from hallu.errors import HalluError
 
@@ -23,9 +24,7 @@ _WRAPPERS = (
     ("trace.observations",),
     *((name,) for name in ("data", "results", "rows", "records", "items", "spans", "traces")),
 )
-_FIELDS_OF_A_LOGGED_CALL = frozenset(
-    {"messages", "conversations", "turns", "choices", "request", "output", "vars", "attributes"}
-)
+_FIELDS_OF_A_LOGGED_CALL = frozenset({"choices", "request", "output", "vars", "attributes"})
 _OUTLINE_DEPTH = 2
 
 
@@ -80,10 +79,8 @@ def _outline(file: InputFile, cursor: Cursor, depth: int) -> Any:
 
 def _rows_of(name: str, document: Any) -> Iterable[Any] | None:
     """The rows of a file that is one JSON value. None if that value is itself a row."""
-    if isinstance(document, _Objects):
-        return None if _is_chat(document) else document
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else None
+        return document if isinstance(document, list | _Objects) else None
     values = list(document.values())
     if _all(list, [document.get("columns"), document.get("data")]) and _all(list, document["data"]):
         return [dict(zip(map(str, document["columns"]), r, strict=False)) for r in document["data"]]
@@ -99,14 +96,17 @@ def _rows_of(name: str, document: Any) -> Iterable[Any] | None:
 def _is_row(document: dict[str, Any]) -> bool:
     if any(isinstance(document[key], str) for key in columns.candidates(document, "response")):
         return True
+    if any(_is_chat(value) for value in document.values()):
+        return True
     # pandas writes every column as an object with the same keys.
     shapes = {tuple(value) if isinstance(value, dict) else None for value in document.values()}
     is_frame = len(shapes) == 1 and None not in shapes
     return not is_frame and not _FIELDS_OF_A_LOGGED_CALL.isdisjoint(document)
 
 
-def _is_chat(items: _Objects) -> bool:
-    return all(isinstance(item, dict) and item.keys() >= {"role", "content"} for item in items)
+def _is_chat(value: Any) -> bool:
+    first = next(iter(value)) if isinstance(value, _Objects) else {}
+    return is_chat(first) and not set(columns.candidates(first, "response")) - {"text"}
 
 
 def _wrapped(name: str, document: dict[str, Any]) -> Iterable[Any] | None:
@@ -150,7 +150,7 @@ def _all(kind: type, values: list[Any]) -> bool:
 def _record(name: str, number: int, row: Any) -> dict[str, Any]:
     if isinstance(row, str):
         return {"text": row}
-    if isinstance(row, list) and _all(dict, row) and "role" in row[0]:
+    if isinstance(row, list) and is_chat(row):
         return {"messages": row}
     if not isinstance(row, dict):
         raise HalluError(

@@ -42,7 +42,7 @@ def _read(file: InputFile) -> tuple[Question, ...]:
             lines = [line.strip(" \r\n") for line in text if line.strip()]
         if not any(map(_is_header, lines[:5])):
             return _distinct(file.name, _without_header(file.name, lines))
-    return _from_table(reading.read_table(file, logs=False).flattened())
+    return _from_table(reading.read_table(file, with_logs=False).flattened())
 
 
 def _is_header(line: str) -> bool:

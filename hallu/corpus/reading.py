@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from hallu.corpus import delimited, documents, workbooks
+from hallu.corpus import delimited, documents, logs, workbooks
 from hallu.corpus.inputs import InputFile
 from hallu.corpus.layout import AUTOMATIC, Layout
 from hallu.corpus.table import Record, Table, collect
@@ -34,8 +34,8 @@ class Source:
     log: str | None = None
 
 
-def read_table(given: Given, layout: Layout = AUTOMATIC, *, logs: bool = True) -> Table:
-    """All the rows. With `logs`, a log gives a row for each of its answers."""
+def read_table(given: Given, layout: Layout = AUTOMATIC, *, with_logs: bool = True) -> Table:
+    """All the rows. `with_logs`, a log gives a row for each of its answers."""
     if isinstance(given, str | Path):
         given = InputFile.at(Path(given))
     if isinstance(given, InputFile):
@@ -44,11 +44,11 @@ def read_table(given: Given, layout: Layout = AUTOMATIC, *, logs: bool = True) -
             from hallu.corpus import parquet
 
             parquet.require_within_limit(given)
-    source = open_source(given, layout, logs=logs)
+    source = open_source(given, layout, with_logs=with_logs)
     return collect(source.name, source.records(), source.log)
 
 
-def open_source(given: Given, layout: Layout = AUTOMATIC, *, logs: bool = True) -> Source:
+def open_source(given: Given, layout: Layout = AUTOMATIC, *, with_logs: bool = True) -> Source:
     """As `read_table`, but nothing is read until it is asked for."""
     if isinstance(given, str | Path):
         given = InputFile.at(Path(given))
@@ -58,6 +58,9 @@ def open_source(given: Given, layout: Layout = AUTOMATIC, *, logs: bool = True) 
         source = Source("The list", partial(enumerate, given))
     else:
         source = Source("The data frame", partial(_frame_records, given))
+    if with_logs and (kind := logs.recognise(source.records, layout)):
+        rows = partial(logs.rows, source.name, kind, source.records, layout)
+        return Source(source.name, rows, kind.name)
     return source
 
 

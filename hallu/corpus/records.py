@@ -15,7 +15,7 @@ from hallu.corpus.literals import parsed
 from hallu.corpus.references import as_reference
 from hallu.corpus.roles import Roles, Survey, opened, unquoted
 from hallu.corpus.table import Table, as_text, is_blank
-from hallu.phrases import counted
+from hallu.phrases import counted, listed
 
 COLUMNS = ("question", "response", "label", "model", "reference", "context", "split", "extra")
 LOGPROBS = "logprobs"
@@ -216,9 +216,9 @@ def _without_notes(table: Table, frame: pd.DataFrame, header: str) -> pd.DataFra
 
 
 def _note_possible_labels(table: Table, used: Collection[str]) -> None:
-    for header in table.columns:
-        if header not in used and labels.could_be_labels(table, header):
-            progress.warn(
-                f"The rows are unlabelled. If {header!r} holds labels, "
-                "choose it as the label (--label-column)."
-            )
+    fitting = [repr(h) for h in table.columns if h not in used and labels.could_be_labels(table, h)]
+    if fitting:
+        progress.warn(
+            f"The rows are unlabelled. If {listed(fitting[:5], 'or')} holds labels, "
+            "choose it as the label (--label-column)."
+        )

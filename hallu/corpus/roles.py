@@ -22,18 +22,6 @@ SAMPLE_SIZE = 50
 _SAMPLED_CHARACTERS = 5_000
 _TEXT_ROLES = ("response", "question", "reference", "context", *PAIR)
 
-# Headers that fill a role which no better-known one does, if only one fits and its values agree.
-_LIKELY = {
-    "context": re.compile(
-        r"(?:relevant|retriev(?:ed|al)|source|supporting|input|rag|grounding)?"
-        r"(?:context|passage|doc|document|chunk|snippet)s?(?:text)?|sources?|article(?:text)?"
-    ),
-    "reference": re.compile(
-        r"(?:groundtruth|(?:gold|golden|reference|expected|ideal|target|accepted)"
-        r"(?:answer|response|output))s?|groundtruthanswers?|answers(?:text)?|ideal"
-    ),
-    "question": re.compile(r"user(?:question|prompt|message)|inputs(?:question|query)|queries"),
-}
 # Headers that are worth pointing out if they go unused.
 _HINTS = {
     "context": re.compile(
@@ -106,19 +94,19 @@ class Survey:
         if "label" not in settled:
             sample = Table(self.name, self.samples, ())
             fitting = columns.candidates(self.samples, "label")
-            if len(fitting) != 1 or not labels.could_be_labels(sample, fitting[0]):
+            if len(fitting) != 1 or labels.unknown_values(sample, fitting[0]):
                 settled["label"] = ""
         return {role: h for role, h in settled.items() if h not in self.layout.headers}
 
     def _completed(self, found: dict[str, str], chosen: Mapping[str, str]) -> dict[str, str]:
         found = dict(found)
-        for role, likely in _LIKELY.items():
+        for role in ("question", "reference", "context"):
             if role in chosen or self.samples.get(found.get(role, "")):
                 continue
             fitting = [
                 header
                 for header in self._unused(found)
-                if likely.fullmatch(columns.plain(header))
+                if columns.is_likely(header, role)
                 and (role != "context" or self._words(header) >= 4)
             ]
             if len(fitting) == 1:
@@ -225,12 +213,7 @@ def opened(table: Table, layout: Layout) -> Table:
     whole = [
         header
         for header in table.columns
-        if header not in parents
-        and (
-            columns.candidates([header], "context")
-            or _LIKELY["context"].fullmatch(columns.plain(header))
-            or header == "logprobs"
-        )
+        if header not in parents and (columns.ranked((header,), "context") or header == "logprobs")
     ]
     return table.flattened({*whole, layout.columns.get("context", "")})
 

@@ -124,4 +124,4 @@ def _filled(cells: Sequence[str]) -> int:
 def _width(cells: Sequence[str]) -> int:
     """pandas leaves the first header blank, above its index."""
     filled = _filled(cells)
-    return filled + (filled > 1 and not cells[0].strip())
+    return filled + ((filled > 1 or len(cells) == 2) and not cells[0].strip())

@@ -1,0 +1,178 @@
+"""A trace is the steps that served one request. Its answer is what its last model call said."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from hallu import progress
+from hallu.corpus.contexts import passages_of
+from hallu.corpus.logs.answers import Answer, Fields, Found, Records, Skipped, final_answers
+from hallu.corpus.logs.messages import Message, messages_in
+
+Kind = Literal["model", "retriever", "reranker", "tool", "check", "other"]
+
+# Model calls that judge or file an answer.
+_AFTERTHOUGHT = re.compile(
+    r"judge|eval|grad(?:e|ing)|guard|moderat|title|follow.?up", re.IGNORECASE
+)
+_LOOKUPS = ("retriever", "reranker", "tool")
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+_SHORTEST_EXCERPT = 10
+
+
+@dataclass(kw_only=True, eq=False)
+class Step:
+    """
+    Attributes:
+        documents: What a retriever, reranker or tool returned.
+        about: An answer's `id`, `model` and `others`, should this step have given it.
+    """
+
+    number: int
+    record: Fields
+    id: Any
+    parent: Any
+    kind: Kind
+    name: str
+    start: datetime | None
+    end: datetime | None
+    failed: bool
+    input: Any
+    output: Any
+    documents: Any
+    about: Callable[[], dict[str, Any]]
+
+    @cached_property
+    def chat(self) -> list[Message]:
+        return messages_in(self.input, "user") + messages_in(self.output, "assistant")
+
+    @property
+    def reply(self) -> str:
+        return self.last("assistant") if self.chat and self.chat[-1].role == "assistant" else ""
+
+    def last(self, role: str) -> str:
+        return next((each.text.strip() for each in reversed(self.chat) if each.role == role), "")
+
+
+def read(
+    records: Records,
+    spans: Callable[[Fields], Iterable[tuple[Any, bool, Fields]]],
+    step: Callable[[int, Fields], Step],
+) -> Iterator[Found]:
+    """`spans` gives a record's spans, each with its trace's id and whether it calls a model.
+
+    Counting them first lets each trace go as soon as it is whole, in whatever order they come.
+    """
+    waiting: Counter[Any] = Counter()
+    has_model_calls = False
+    with progress.muted():
+        for _, record in records():
+            for trace, calls_model, _ in spans(record):
+                waiting[trace] += 1
+                has_model_calls |= calls_model
+    open_traces: dict[Any, list[Step]] = defaultdict(list)
+    for number, record in records():
+        for trace, _, span in spans(record):
+            open_traces[trace].append(step(number, span))
+            waiting[trace] -= 1
+            if not waiting[trace] or not trace:
+                yield from answers(open_traces.pop(trace), from_roots=not has_model_calls)
+
+
+def answers(steps: list[Step], *, from_roots: bool) -> Iterator[Found]:
+    """`from_roots` is for exports that leave out the model calls."""
+    if all(step.start for step in steps):
+        steps = sorted(steps, key=lambda step: step.start or _LONG_AGO)
+    ids = {step.id for step in steps if step.id}
+    roots = [step for step in steps if step.kind == "other" and step.parent not in ids]
+    root = None if from_roots else next(iter(roots), None)
+    finals = _finals(roots if from_roots else _model_calls(steps), root)
+    for step in steps:
+        if step not in finals and not (finals and step.kind in _LOOKUPS):
+            yield step.number, Skipped.FAILED if step.failed else Skipped.STEP
+    for earlier, step in zip([None, *finals], finals, strict=False):
+        if step.failed:
+            yield step.number, Skipped.FAILED
+            continue
+        lookups = [each for each in steps if each.kind in _LOOKUPS and not each.failed]
+        if len(finals) > 1:
+            places = range(steps.index(earlier) if earlier else 0, steps.index(step))
+            lookups = [each for each in lookups if steps.index(each) in places]
+        elif step.end:
+            lookups = [each for each in lookups if (each.start or step.end) <= step.end]
+        for found in final_answers(step.chat, step.record, time=step.start, **step.about()):
+            if isinstance(found, Answer):
+                _complete(found, lookups, root)
+            yield step.number, found
+
+
+def _model_calls(steps: list[Step]) -> list[Step]:
+    """Without those that an evaluator, guardrail, retriever or tool made for its own ends."""
+    by_id = {step.id: step for step in steps if step.id}
+
+    def serves_another(step: Step) -> bool:
+        for _ in steps:
+            if (parent := by_id.get(step.parent)) is None:
+                break
+            if (step := parent).kind not in ("model", "other"):
+                return True
+        return False
+
+    calls = [step for step in steps if step.kind == "model" and not serves_another(step)]
+    return [step for step in calls if not _AFTERTHOUGHT.search(step.name)] or calls
+
+
+def _finals(calls: list[Step], root: Step | None) -> list[Step]:
+    """The call whose text the trace returned. Or the last, and its like for other questions."""
+    if root and (returned := [step for step in calls if _is_same(root.reply, step.reply)]):
+        return returned[-1:]
+    finals = calls[-1:]
+    for step in reversed(calls[:-1]):
+        if _is_another_request(step, finals[0]):
+            finals.insert(0, step)
+    return finals
+
+
+def _is_another_request(step: Step, later: Step) -> bool:
+    """The same code, run on another question, whose answer does not lead to the later one."""
+    question, later_question = step.last("user"), later.last("user")
+    return (
+        step.name == later.name
+        and step.last("system")[:_SHORTEST_EXCERPT] == later.last("system")[:_SHORTEST_EXCERPT]
+        and not (question in later_question or later_question in question)
+        and not _is_same(step.reply, later_question)
+    )
+
+
+def _complete(answer: Answer, lookups: list[Step], root: Step | None) -> None:
+    """Add what the rest of the trace knows: the passages, and the words that the user saw."""
+    found: dict[Kind, list[str]] = defaultdict(list)
+    for step in lookups:
+        found[step.kind] += passages_of(step.documents)
+    given = [m.evidence for m in root.chat if m.role == "context"] if root else []
+    retrieved = found["reranker"] or found["retriever"] or passages_of(given)
+    # A tool that wraps a retriever returns the same passages again.
+    results = [r for r in answer.passages or found["tool"] if not any(p in r for p in retrieved)]
+    answer.passages = (*retrieved, *results)
+    # A prompt that holds the passages is a template, with the question somewhere in it.
+    if not answer.question or any(passage in answer.question for passage in retrieved):
+        askers = filter(None, (root, *(step for step in lookups if step.kind == "retriever")))
+        asked = filter(None, (step.last("user") for step in askers))
+        fitting = (text for text in asked if not answer.question or text in answer.question)
+        answer.question = next(fitting, answer.question)
+    if root:
+        if _is_same(root.reply, answer.message.text) and root.reply in answer.message.text:
+            answer.message.text = root.reply
+        answer.others |= {k: v for k, v in root.about()["others"].items() if k not in answer.others}
+
+
+def _is_same(returned: str, said: str) -> bool:
+    """One may wrap the other, in JSON, a preamble or a list of sources."""
+    shorter, longer = sorted((returned, said), key=len)
+    return bool(shorter) and (
+        shorter == longer or (len(shorter) >= _SHORTEST_EXCERPT and shorter in longer)
+    )
