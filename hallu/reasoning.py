@@ -16,7 +16,7 @@ MARKS = {
 _OPENS, _CLOSES = (
     f"(?<!`)(?:{'|'.join(map(re.escape, marks))})" for marks in (MARKS, MARKS.values())
 )
-_THOUGHTS = re.compile(
+THOUGHTS = re.compile(
     rf"{_OPENS}(.*?){_CLOSES}"
     # The chat template opened them, in the prompt.
     rf"|\A((?:(?!{_OPENS}).)*?){_CLOSES}"
@@ -30,8 +30,8 @@ def split(text: str) -> tuple[str, str]:
     """A reply's reasoning and its answer. Either may be empty."""
     # White space in front would make a whole block read as one left open.
     text = text.strip()
-    thoughts = ["".join(groups).strip() for groups in _THOUGHTS.findall(text)]
-    return "\n\n".join(filter(None, thoughts)), _THOUGHTS.sub("", text).strip()
+    thoughts = ["".join(groups).strip() for groups in THOUGHTS.findall(text)]
+    return "\n\n".join(filter(None, thoughts)), THOUGHTS.sub("", text).strip()
 
 
 def left_open(prompt: str) -> str:
