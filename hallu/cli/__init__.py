@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from hallu.cli import data, detection, generation, paper, triage, workspace
+from hallu.cli import data, detection, generation, paper, serve, triage, workspace
 from hallu.cli.output import say, showing_progress
 from hallu.errors import CancelledError, HalluError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (workspace, data, generation, paper, detection, triage):
+for group in (workspace, data, generation, paper, detection, triage, serve):
     app.add_typer(group.commands)
 
 

@@ -7,7 +7,17 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from hallu.cli.options import FormatOption, StudyName, record, with_layout
+from hallu.cli.options import (
+    DETECTOR_HELP,
+    ErrorRate,
+    FormatOption,
+    Multilingual,
+    NoPaper,
+    NoSamples,
+    StudyName,
+    record,
+    with_layout,
+)
 from hallu.cli.output import print_frame, print_record, say
 from hallu.corpus.layout import Layout
 from hallu.detection.result import DEFAULT_ERROR_RATE
@@ -21,7 +31,6 @@ MAIN_AUDIT_COLUMNS = [
     *("detector", "protocol", "auroc", "auroc_low", "auroc_high"),
     *("average_precision", "balanced_accuracy", "f1", "beats_controls"),
 ]
-MAIN_CHECK_COLUMNS = ["verdict", "score", "probability", "response", "reason", "keywords"]
 
 
 @commands.command()
@@ -58,34 +67,30 @@ def fit(
 @with_layout(labels=False)
 def check(
     layout: Layout,
-    name: Annotated[
-        str,
-        Argument(
-            metavar="STUDY", help="A study, a saved detector, or none for the ready-made one."
-        ),
-    ],
+    name: Annotated[str, Argument(metavar="STUDY", help=DETECTOR_HELP)],
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The response.")] = None,
     question: Annotated[str | None, Option(help="What was asked.")] = None,
     reference: Annotated[str | None, Option(help="A right answer; a / b for several.")] = None,
     context: Annotated[str | None, Option(help="The source text that it should follow.")] = None,
     sample: Annotated[list[str] | None, Option(help="Another response. Repeatable.")] = None,
     file: Annotated[Path | None, Option(help="Check a table instead.")] = None,
-    no_samples: Annotated[bool, Option("--no-samples", help="Check each row on its own.")] = False,
+    no_samples: NoSamples = False,
+    output: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="With --file: write here. Run again after a kill, it resumes."),
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="With --file: check on this Ray cluster.")
+    ] = None,
     detector: Annotated[
         str | None, Option(help="combined, paper, or one scorer, such as grounding.")
     ] = None,
     r: Annotated[int | None, Option("--r", help="The paper's training responses.")] = None,
     n: Annotated[int | None, Option("--n", help="The paper's keywords.")] = None,
     p: Annotated[float | None, Option("--p", help="The paper's norm.")] = None,
-    error_rate: Annotated[
-        float, Option(help="Share of verdicts that may be wrong.")
-    ] = DEFAULT_ERROR_RATE,
-    multilingual: Annotated[
-        bool, Option("--multilingual", help="With none: use models that read other languages.")
-    ] = False,
-    no_paper: Annotated[
-        bool, Option("--no-paper", help="Skip the paper's method and its keywords, for speed.")
-    ] = False,
+    error_rate: ErrorRate = DEFAULT_ERROR_RATE,
+    multilingual: Multilingual = False,
+    no_paper: NoPaper = False,
     output_format: FormatOption = "table",
 ) -> None:
     """Check one response, or each row of a table."""
@@ -101,8 +106,20 @@ def check(
     if file is not None:
         if text is not None or question or reference or context or sample:
             raise HalluError("With --file, the responses and their evidence come from its columns.")
-        rows = checker.check_table(file, samples=not no_samples, columns=layout, **choices)
-        print_frame(rows[MAIN_CHECK_COLUMNS] if output_format == "table" else rows, output_format)
+        from hallu.cli.streaming import check_file
+
+        check_file(
+            checker,
+            choices,
+            file,
+            layout,
+            samples=not no_samples,
+            output=output,
+            output_format=output_format,
+            ray=ray,
+        )
+    elif output or ray:
+        raise HalluError("--output and --ray are for checking a table. Add --file.")
     elif layout != Layout():
         raise HalluError("Columns can be chosen only in a table. Add --file.")
     elif text is None:

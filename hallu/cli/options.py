@@ -23,6 +23,15 @@ Command = Callable[..., None]
 Format = Literal["table", "csv", "jsonl"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
+DETECTOR_HELP = "A study, a saved detector, or none for the ready-made one."
+ErrorRate = Annotated[float, typer.Option(help="Share of verdicts that may be wrong.")]
+Multilingual = Annotated[
+    bool, typer.Option("--multilingual", help="With none: use models that read other languages.")
+]
+NoPaper = Annotated[
+    bool, typer.Option("--no-paper", help="Skip the paper's method and its keywords, for speed.")
+]
+NoSamples = Annotated[bool, typer.Option("--no-samples", help="Check each row on its own.")]
 
 _SETTING_HELP = {
     "keyword_model": "Sentence embedder for keywords and whole responses.",

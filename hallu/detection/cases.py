@@ -83,14 +83,20 @@ def samples_within(responses: Sequence[str]) -> list[tuple[str, ...]]:
 
     All share the same few, so the work per response is bounded.
     """
-    # Drawn from the texts in order, because files often list one class or one model first.
     by_text = sorted(range(len(responses)), key=responses.__getitem__)
-    lots = np.random.default_rng(len(responses)).permutation(len(responses))[: MAX_SAMPLES + 1]
-    pool = [by_text[lot] for lot in lots]
+    pool = [by_text[place] for place in sample_places(len(responses))]
     return [
         tuple(responses[other] for other in pool if other != own)[:MAX_SAMPLES]
         for own in range(len(responses))
     ]
+
+
+def sample_places(count: int) -> list[int]:
+    """Which of a topic's responses serve as samples, by their place in alphabetical order.
+
+    Not in the file's order, because files often list one class or one model first.
+    """
+    return [int(at) for at in np.random.default_rng(count).permutation(count)[: MAX_SAMPLES + 1]]
 
 
 def groups_of(cases: Sequence[Case]) -> Ints:

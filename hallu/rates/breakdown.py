@@ -8,20 +8,20 @@ import pandas as pd
 
 from hallu.arrays import Ints
 from hallu.errors import HalluError
-from hallu.phrases import counted, listed
+from hallu.phrases import counted
 from hallu.rates import wording
 from hallu.rates.estimate import Difference, Rate, difference, estimate
+from hallu.rates.grouping import named
 from hallu.rates.sample import Sample
 from hallu.rates.worse import got_worse
 
 WHOLE = "all"
 MAX_GROUPS = 5000
-SHOWN_NAMES = 12
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`rows` holds each group's places in `sample`, and `differences` its rate minus `against`'s."""
+    """`rows` has each group's places in `sample`; `differences`, its rate minus `against`'s."""
 
     sample: Sample
     whole: Rate
@@ -39,6 +39,8 @@ class Breakdown:
             )
         if against is not None:
             against = named(against, list(rows), "group")
+            if len(rows) == 1:
+                raise HalluError(f"Every response is in {against!r}, so nothing compares with it.")
         groups = {name: estimate(sample.take(members)) for name, members in rows.items()}
         differences = {
             name: gap
@@ -46,6 +48,11 @@ class Breakdown:
             if against not in (None, name) and (gap := difference(rate, groups[str(against)]))
         }
         return cls(sample, estimate(sample), rows, groups, against, differences)
+
+    @property
+    def compared(self) -> list[str]:
+        """The groups that are set against another."""
+        return [name for name in self.groups if self.against not in (None, name)]
 
     def table(self) -> pd.DataFrame:
         """The first row is all of the responses."""
@@ -62,7 +69,7 @@ class Breakdown:
         return table[[*columns, "refusals", "unchecked", "labels_to_halve"]]
 
     def worse(self, group: str) -> pd.DataFrame:
-        """`got_worse` from `against` to a group, with `row` and `row_before` among all responses."""
+        """`got_worse` from `against` to a group, with places among all of the responses."""
         new, old = self.rows[group], self.rows[str(self.against)]
         found = got_worse(self.sample.take(new), self.sample.take(old))
         return found.assign(row=new[found["row"]], row_before=old[found["row_before"]])
@@ -95,38 +102,23 @@ class Breakdown:
         if (gap := self.differences.get(group)) is None:
             return []
         new, old = self.groups[group], self.groups[str(self.against)]
-        notes = [
-            f"Paired on {counted(gap.shared, 'shared question')}."
-            if gap.shared
-            else "They share no question, so the gap may come from what they were asked."
-        ]
-        if "detector" in (new.method, old.method) and self.whole.method != "detector":
-            notes.append(
-                "One side or both has no random labels, so the detector's bias is left out."
-            )
-        if new.refusals / new.responses > old.refusals / old.responses:
-            notes.append(
-                f"{group} has {wording.refusals_text(new)}, against {wording.refusals_text(old)}. "
-                "Refusing lowers the rate without answering better."
-            )
-        return notes
+        return wording.comparison_notes(group, new, old, gap)
 
     def notes(self) -> list[str]:
-        """What the rates rest on, what calls for care, and what would narrow them."""
+        """What the whole's rate rests on, what calls for care, and what would narrow it."""
         whole, sample = self.whole, self.sample
         notes: list[str | None] = [wording.basis(whole)]
+        if whole.method != "exact" and sample.given.any():
+            notes.append(
+                f"Nothing says how the study's {counted(sample.given.sum(), 'imported label')} "
+                "came about, so each counts only for its own response."
+            )
         if whole.method == "detector" and whole.unchecked:
             notes.append(
                 f"The detector has no probability for {counted(whole.unchecked, 'response')}, so "
                 "the rate of the others stands in."
             )
         if whole.method in ("ppi++", "labels"):
-            guessed = sum(rate.method == "detector" for rate in self.groups.values())
-            if guessed:
-                notes.append(
-                    f"For {counted(guessed, 'group')} without a random label, the rate is the "
-                    "detector's estimate, whose interval leaves out the detector's own bias."
-                )
             if not sample.drawn_evenly(np.arange(len(sample), dtype=float)):
                 notes.append(
                     _UNEVEN.format("in one part of the study, as if others were added later")
@@ -137,19 +129,18 @@ class Breakdown:
                 )
         return list(filter(None, [*notes, wording.narrowing(whole)]))
 
+    def group_notes(self) -> list[str]:
+        """Where a group's rate rests on less than the whole's."""
+        guessed = sum(rate.method == "detector" for rate in self.groups.values())
+        if not guessed or self.whole.method == "detector":
+            return []
+        return [
+            f"For {counted(guessed, 'group')} without a random label, the rate is the detector's "
+            "estimate, whose interval leaves out the detector's own bias."
+        ]
+
 
 _UNEVEN = (
     "The labels do not look like a random sample: they bunch {}. The interval may not hold until "
     "more are drawn at random."
 )
-
-
-def named(wanted: str, names: list[str], kind: str) -> str:
-    """The one of `names` that is meant, whatever its letter case."""
-    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
-    if wanted in names or len(alike) == 1:
-        return wanted if wanted in names else alike[0]
-    shown = [repr(name) for name in names[:SHOWN_NAMES]]
-    if len(names) > SHOWN_NAMES:
-        shown.append(f"one of {len(names) - SHOWN_NAMES:,} more")
-    raise HalluError(f"There is no {kind} {wanted!r}. Choose {listed(shown, 'or')}.")

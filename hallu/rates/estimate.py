@@ -4,6 +4,7 @@ The rate is that of the system behind the responses, so the interval also counts
 questions were asked. That is why it keeps a width when every response is labelled.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -164,7 +165,7 @@ class _Fit:
             _clusters(sample.questions),
             np.ptp(sample.questions) == 0,
         )
-        self.drawn, self.rest = drawn, ~given
+        self.drawn, self.rest, self.unlabelled = drawn, ~given, int((~sample.labelled).sum())
         self.weights = given + drawn * self.rest.sum() / max(drawn.sum(), 1)
         y = self.values = np.where(given | drawn, sample.risks, 0)
         f = np.zeros(len(sample))
@@ -226,4 +227,5 @@ class _Fit:
         left = (1 / np.arange(drawn + 1, rest + 1) - 1 / rest) / (1 / drawn - 1 / rest)
         low, high = wilson(rate, 1 / (lasting + (1 / size - lasting) * left))
         enough = np.flatnonzero(high - low <= width)
-        return int(enough[0]) + 1 if len(enough) else None
+        # A draw that lands on a label picked by hand costs nothing.
+        return math.ceil((enough[0] + 1) * self.unlabelled / len(left)) if len(enough) else None

@@ -50,3 +50,18 @@ def narrowing(rate: Rate) -> str | None:
         )
     more = counted(rate.labels_to_halve, "more random label")
     return f"About {more} would halve the interval."
+
+
+def comparison_notes(name: str, new: Rate, old: Rate, gap: Difference) -> list[str]:
+    """How to read the gap between `new`, which goes by `name`, and `old`."""
+    notes = [
+        f"The comparison is paired on {counted(gap.shared, 'shared question')}."
+        if gap.shared
+        else "The two share no question, so a gap may come from what they were asked."
+    ]
+    if new.refusals / new.responses > old.refusals / old.responses:
+        notes.append(
+            f"{name} has {refusals_text(new)}, up from {refusals_text(old)}. "
+            "Refusing lowers the rate without answering better."
+        )
+    return notes

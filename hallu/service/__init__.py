@@ -1,0 +1,1 @@
+"""`hallu serve`: the check over HTTP."""
