@@ -58,11 +58,12 @@ def responses(name: StudyName, output_format: FormatOption = "table") -> None:
 def fetch(
     name: Annotated[str | None, typer.Argument(metavar="[STUDY]")] = None,
     writers: Annotated[bool, typer.Option(help="Also the models that generate its text.")] = False,
+    multilingual: Annotated[bool, typer.Option(help="Also those for other languages.")] = False,
 ) -> None:
     """Download the models that a study needs, or the default ones, for offline use."""
     from hallu.studies.fetch import fetch_models
 
     study = Workspace().study(name)._record if name else None
     plan = study.plan if study and writers else None
-    for model in fetch_models(study.settings if study else Settings(), plan):
+    for model in fetch_models(study.settings if study else Settings(), plan, multilingual):
         say(f"Ready: {model}")

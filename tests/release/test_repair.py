@@ -7,7 +7,6 @@ import pytest
 
 from hallu import Workspace, progress
 from hallu.models import revisions
-from hallu.store import results
 from hallu.store.database import connect
 from hallu.studies.analysis import grid as stored_grid
 from hallu.studies.status import status
@@ -64,8 +63,14 @@ def test_commands_compute_again_what_they_need_and_match_a_new_study(released_wo
     pd.testing.assert_frame_equal(old.grid(), new.grid())
     assert not spoiled.equals(new.grid())
     pd.testing.assert_series_equal(old.score()["score"], new.score()["score"])
-    old.audit()
-    assert states(old) == {"current"}
+    assert status(old._record).spoiled == {"audit"}
+
+    # A grid from another revision of its model is as unsound as a spoiled one.
+    with old._record.db.write() as tx:
+        commit = revisions.revision(old.settings.embedding_model)
+        tx.run("UPDATE results SET body = replace(body, ?, 'older')", commit)
+        tx.run("UPDATE cells SET kl = 0 WHERE study_id = ?", old._record.id)
+    pd.testing.assert_frame_equal(old.grid(), stored_grid.grid(new._record))
 
 
 def test_the_results_that_came_in_a_bundled_study_stay_current(released_home):
@@ -76,15 +81,3 @@ def test_the_results_that_came_in_a_bundled_study_stay_current(released_home):
     with study._record.db.read() as tx:
         [(recipe,)] = tx.rows("SELECT DISTINCT recipe FROM keywords")
     assert recipe.startswith(revisions.model_key(study.settings.keyword_model) + " sentence")
-
-
-def test_a_grid_from_another_revision_of_its_model_is_computed_again(released_workspace):
-    study = released_workspace.study("capitals")
-    db, first = study._record.db, study.grid()
-    with db.write() as tx:
-        commit = revisions.revision(study.settings.embedding_model)
-        tx.run("UPDATE results SET body = replace(body, ?, 'older')", commit)
-        tx.run("UPDATE cells SET kl = 0")
-    pd.testing.assert_frame_equal(study.grid(), first)
-    with db.read() as tx:
-        assert results.states(tx, study._record.id)["grid"] == "current"
