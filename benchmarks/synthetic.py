@@ -51,8 +51,7 @@ def synthetic_study(
             "split_given": True,
         }
     )
-    # A model name of its own keeps other studies from borrowing these vectors.
-    settings = Settings(embedding_model=f"synthetic/{name}")
+    settings = Settings()
     with db.write() as tx:
         study = studies.create(db, tx, name, settings)
         responses.append(tx, study.id, table, source="synthetic", label_origin="imported")

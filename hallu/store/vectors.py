@@ -33,21 +33,23 @@ class StudyCache:
         ends = np.cumsum([0, *map(len, outputs.values())])
         values = np.concatenate(list(outputs.values()), dtype=np.float32)
         rows = pa.table({"text": list(outputs), "vector": pa.ListArray.from_arrays(ends, values)})
-        table = _table(recipe)
+        # Before the lock: a key may need a download, whose progress is written to the file.
+        table, key = _table(recipe), recipe.key
         with self._study.db.write() as tx, tx.attached("incoming", rows):
             tx.run(
                 f"INSERT INTO {table} SELECT $1, $2, text, vector FROM incoming "
                 f"WHERE text NOT IN (SELECT text FROM {table} WHERE study_id = $1 AND recipe = $2) "
                 "AND $1 IN (SELECT study_id FROM studies)",
                 self._study.id,
-                recipe.key,
+                key,
             )
 
     def texts(self, recipe: Recipe) -> list[str]:
         """Those that the study has an output for."""
         query = f"SELECT text FROM {_table(recipe)} WHERE study_id = ? AND recipe = ?"
+        key = recipe.key
         with self._study.db.read() as tx:
-            found: list[str] = tx.arrow(query, self._study.id, recipe.key)["text"].to_pylist()
+            found: list[str] = tx.arrow(query, self._study.id, key)["text"].to_pylist()
         return found
 
 
@@ -79,7 +81,7 @@ def _stored(
     study: StudyRecord, recipe: Recipe, texts: Sequence[str]
 ) -> tuple[dict[str, Singles], list[str]]:
     """The outputs that any study has, and the texts of those that came from another."""
-    table = _table(recipe)
+    table, key = _table(recipe), recipe.key
     wanted = pa.table({"text": pa.array(set(texts), pa.string())})
     with study.db.read() as tx, tx.attached("wanted", wanted):
         # Choosing rows before reading vectors keeps the wide column out of the aggregate.
@@ -87,7 +89,7 @@ def _stored(
             f"SELECT text, study_id = $2 AS own, vector FROM {table} WHERE rowid IN ("
             f"  SELECT arg_max(c.rowid, study_id = $2) FROM {table} c SEMI JOIN wanted USING (text)"
             "   WHERE recipe = $1 GROUP BY text)",
-            recipe.key,
+            key,
             study.id,
         )
     if not len(rows):
