@@ -1,0 +1,137 @@
+"""A study's hallucination rate: as a whole, by any column, and over time."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hallu.corpus import times
+from hallu.corpus.checking import beside_names
+from hallu.detection.claims import asserts_something
+from hallu.detection.protocol import Case
+from hallu.errors import HalluError
+from hallu.rates import grouping
+from hallu.rates.breakdown import Breakdown
+from hallu.rates.sample import Mask, Sample
+from hallu.store.rates import probabilities_of
+from hallu.store.studies import StudyRecord
+from hallu.studies.fitting.cases import StudyCases
+from hallu.studies.intake.listing import COLUMNS, flat_responses
+
+MOST_VALUES_OFFERED = 50
+_NEVER_OFFERED = (
+    "response_id",
+    "response",
+    "label",
+    "label_origin",
+    "reference",
+    "context",
+    "split",
+)
+
+# By a hash of the response and its question, as the pages ask again after every label.
+_asserts: dict[int, bool] = {}
+
+
+@dataclass(frozen=True)
+class StudyRates:
+    """What a study's rates are estimated from. Row i of each is the response with id i.
+
+    Scores that are out of date serve as well as fresh ones: no later label has trained them.
+    """
+
+    sample: Sample
+    responses: pd.DataFrame
+    time_column: str | None
+
+    @classmethod
+    def load(cls, study: StudyRecord) -> Self:
+        data = StudyCases.load(study, samples=False)
+        count = len(data.cases)
+        if not count:
+            raise HalluError(f"The study {study.name!r} has no responses. Import or generate some.")
+        with study.db.read() as tx:
+            probabilities = probabilities_of(tx, study.id).reindex(range(count))
+        labelled, drawn = data.rows["label"].notna(), data.rows["label_drawn"]
+        sample = Sample(
+            labels=data.rows["label"].to_numpy(float, na_value=np.nan),
+            probabilities=probabilities.to_numpy(float, na_value=np.nan),
+            questions=data.groups,
+            refusals=_refusals(data.cases),
+            given=(labelled & drawn.isna()).to_numpy(),
+            random=(labelled & (drawn == "random")).to_numpy(),
+        )
+        responses = flat_responses(study)[:count]
+        return cls(sample, responses, times.time_column(responses))
+
+    def with_random_labels(self) -> Self:
+        """On the user's word that the imported labels are a random sample."""
+        given, random = self.sample.given, self.sample.random
+        sample = replace(self.sample, given=np.zeros_like(given), random=given | random)
+        return replace(self, sample=sample)
+
+    def breakdown(
+        self, by: str | None = None, against: str | None = None, per: grouping.Period | None = None
+    ) -> Breakdown:
+        """`per` alone goes by the timestamp, and `against` alone by the model."""
+        if per and not (by := by or self.time_column):
+            raise HalluError(
+                "No column of this study looks like a timestamp. Name the one that holds the time."
+            )
+        by = by or ("model" if against is not None else None)
+        if by is None:
+            return Breakdown.of(self.sample, {})
+        column = self.responses[grouping.named(by, list(self.responses), "column")]
+        if per or column.name == self.time_column:
+            moments = times.parsed(column)
+            rows = grouping.by_period(moments, per or grouping.fitting_period(moments))
+        else:
+            rows = grouping.by_value(column)
+        return Breakdown.of(self.sample, rows, against)
+
+    def usual_period(self) -> grouping.Period:
+        return grouping.fitting_period(times.parsed(self.responses[str(self.time_column)]))
+
+    def grouping_columns(self) -> list[str]:
+        """Those with a few values that responses share, which are worth a chart."""
+        most = min(MOST_VALUES_OFFERED, max(len(self.responses) // 2, 2))
+        columns = self.responses.columns.difference([*_NEVER_OFFERED, self.time_column], sort=False)
+        offered = [
+            name
+            for name in columns
+            if 2 <= self.responses[name].astype(str).nunique(dropna=False) <= most
+        ]
+        return sorted(offered, key=lambda name: name == "question")
+
+    def worse(self, found: Breakdown, *groups: str) -> pd.DataFrame:
+        """The answers of these groups that got worse, each beside an earlier one."""
+        pairs = pd.concat([found.worse(g).assign(group=g) for g in groups], ignore_index=True)
+        now, before = (self.responses.iloc[pairs[rows]] for rows in ("row", "row_before"))
+        table = pd.DataFrame(
+            {
+                "response_id": pairs["row"],
+                "group": pairs["group"],
+                "question": now["question"].array,
+                "response": now["response"].array,
+                "risk": pairs["risk"],
+                "response_before": before["response"].array,
+                "risk_before": pairs["risk_before"],
+                "response_id_before": pairs["row_before"],
+            }
+        )
+        own = now.drop(columns=[*COLUMNS, "label_origin"]).reset_index(drop=True)
+        return table.join(own.set_axis(beside_names(own.columns, table.columns), axis="columns"))
+
+
+def rates(study: StudyRecord, by: str | None = None) -> Breakdown:
+    """From the labels and scores that are stored. No model is loaded."""
+    return StudyRates.load(study).breakdown(by)
+
+
+def _refusals(cases: list[Case]) -> Mask:
+    keys = [hash((case.response, case.question)) for case in cases]
+    for key, case in zip(keys, cases, strict=True):
+        if key not in _asserts:
+            _asserts[key] = asserts_something(case.response, case.question)
+    return ~np.array([_asserts[key] for key in keys])
