@@ -36,12 +36,12 @@ def afternoon(
     tools: Toolkit, pool: Labelled, test: list[Case], answers: Ints, order: Order, seed: int
 ) -> list[float | None]:
     risks, tested = label_free(tools, pool.cases), label_free(tools, test)
-    available, chosen = np.ones(len(pool), bool), np.zeros(len(pool), bool)
+    available = np.ones(len(pool), bool)
     reached = []
     for done in range(max(SIZES)):
-        draw = next_draw(risks, available, chosen, done, order, seed)
+        draw = next_draw(risks, available, done, order, seed)
         assert draw is not None
-        available[draw.response_id], chosen[draw.response_id] = False, draw.drawn == "chosen"
+        available[draw.response_id] = False
         if done + 1 in SIZES:
             labelled = pool.take(np.flatnonzero(~available))
             if has_both_classes(labelled.labels, MIN_PER_CLASS):

@@ -1,37 +1,40 @@
 """The report: what it will say, what it still lacks, and the file."""
 
-import re
-
 import streamlit as st
 
 from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
+from hallu.studies.labelling.review import can_audit
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
 from hallu.ui.widgets import jobs, scored
+from hallu.ui.widgets.downloads import file_name
 
 status = scaffold.setup("Report", opens_on="facts")
 study, counts = status.study, status.counts
 scaffold.lead(
     "One HTML file that opens offline, with the findings and all it takes to repeat them."
 )
-st.caption("It quotes the riskiest responses, so send it only to those who may read them.")
+st.caption(
+    "It quotes the riskiest responses with their evidence and your columns, so send it only "
+    "to those who may read them."
+)
 
 download = st.container()
 if counts.responses and scored.scores_ready(status):
-    if min(counts.hallucinated, counts.genuine) >= MIN_AUDITED_PER_CLASS:
+    if can_audit(status):
         jobs.result_ready(status, "audit")
     else:
         st.info(f"With {MIN_AUDITED_PER_CLASS} labels of each class, it can include an audit.")
 
 with reporting(), st.spinner("Writing the report"):
-    from hallu.studies.reporting.report import render
+    from hallu.studies.reporting.contents import render
 
     page = cached(render, study)
 download.download_button(
     "Download the report",
     page,
-    re.sub(r"[^\w-]+", "-", study.name) + "-report.html",
+    file_name(f"{study.name}-report", "html"),
     "text/html",
     type="primary",
     icon=":material/download:",

@@ -1,8 +1,11 @@
 """Charts of how good a detector is."""
 
+from itertools import cycle
+
 import altair as alt
 import pandas as pd
 
+from hallu.audit.findings import CONTROL_NAMES
 from hallu.charts.theme import ACCENT, BAND_AXIS, NEUTRAL, Rows
 
 UNIT = {"domain": [0, 1]}
@@ -16,6 +19,7 @@ DETECTOR_COLOURS = {
     "grounding": "#a86a4c",
     "tfidf": NEUTRAL,
 }
+SPARE_COLOURS = ("#c94f4f", "#8fbf4d", "#9c4fb8", "#4f8f8f")
 
 
 def intervals(rows: Rows) -> alt.LayerChart:
@@ -41,7 +45,9 @@ def intervals(rows: Rows) -> alt.LayerChart:
 
 
 def roc(points: Rows, names: tuple[str, ...]) -> alt.LayerChart:
-    scale = alt.Scale(domain=list(names), range=[DETECTOR_COLOURS[name] for name in names])
+    spare = cycle(SPARE_COLOURS)
+    colours = [DETECTOR_COLOURS.get(name) or next(spare) for name in names]
+    scale = alt.Scale(domain=list(names), range=colours)
     curves = (
         alt.Chart()
         .mark_line()
@@ -106,6 +112,7 @@ def diagonal() -> alt.Chart:
 
 def drawn_curves(points: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The arguments of `roc`: the detectors, and of the controls only the one that competes."""
-    names = tuple(name for name in DETECTOR_COLOURS if name in set(points["detector"]))
+    left_out = CONTROL_NAMES.keys() - DETECTOR_COLOURS.keys()
+    names = tuple(name for name in points["detector"].unique() if name not in left_out)
     drawn = points[points["detector"].isin(names)]
     return drawn.assign(step=drawn["false_alarms"] + drawn["caught"]), names

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
 from hallu.charts.theme import ACCENT, HALLUCINATED
+from hallu.detection.protocol import Span
 from hallu.phrases import percent
 
 Mark = tuple[int, int, str]
@@ -28,16 +28,16 @@ def marked(text: str, marks: Iterable[Mark]) -> str:
     return f'<div dir="auto" style="{AS_TYPED};line-height:1.7">{body}</div>'
 
 
-def doubted(text: str, spans: Sequence[Any]) -> str:
+def doubted(text: str, spans: Sequence[Span]) -> str:
     return marked(text, ((span.start, span.end, span.status) for span in spans))
 
 
-def beside_evidence(spans: Sequence[Any]) -> str:
+def beside_evidence(spans: Sequence[Span]) -> str:
     """A row a span: its words, and the evidence that contradicts them or comes nearest."""
     return "".join(map(_row, spans))
 
 
-def _row(span: Any) -> str:
+def _row(span: Span) -> str:
     words = _mark(span.text, span.status)
     chance = "" if span.probability is None else f", {percent(span.probability, certain=False)}"
     where = "the evidence" if span.passage is None else f"passage {span.passage + 1}"

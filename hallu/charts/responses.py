@@ -1,5 +1,7 @@
 """Charts of a study's responses, or of one among them."""
 
+from typing import NamedTuple
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from hallu.charts.theme import (
     NEUTRAL,
     Rows,
     class_colour,
+    layered,
     setting_axis,
 )
 
@@ -34,35 +37,62 @@ FIXED_COLOURS = CLASS_COLOURS | dict.fromkeys(
 HISTOGRAM_BINS = 40
 
 
+class Box(NamedTuple):
+    x: float
+    x2: float
+    y: float
+    y2: float
+
+    def holds(self, points: pd.DataFrame) -> pd.Series:
+        return points["x"].between(self.x, self.x2) & points["y"].between(self.y, self.y2)
+
+
 def colour_groups(values: pd.Series) -> pd.Series:
     """The commonest values, with the rest as "other"."""
     return values.where(values.isin(values.value_counts().index[:MAX_COLOURS]), "other")
 
 
-def response_map(points: Rows, groups: tuple[str, ...]) -> alt.Chart:
-    """Points with `x`, `y`, `group` and `text`. Dragging selects a box as `BRUSH`."""
+def map_rows(points: pd.DataFrame, box: Box | None) -> pd.DataFrame:
+    """Points with `x`, `y`, `group` and `text`, and the box as one more row.
+
+    A brush is gone whenever the chart is redrawn, so the box that filters is drawn from the rows.
+    """
+    if box is None:
+        return points.assign(inside=True, x2=np.nan, y2=np.nan)
+    outline = pd.DataFrame([box], columns=Box._fields)
+    return pd.concat([points.assign(inside=box.holds(points)), outline], ignore_index=True)
+
+
+def response_map(rows: Rows, groups: tuple[str, ...]) -> alt.LayerChart:
+    """The `map_rows`. Dragging selects a new box as `BRUSH`."""
     spare = iter(OTHER_COLOURS)
     colours = [FIXED_COLOURS.get(group) or next(spare) for group in groups]
-    legend = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=260)
-    brush = alt.selection_interval(BRUSH)
-    chart: alt.Chart = (
-        alt.Chart(points, height=380)
+    legend = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=260, columns=5)
+    fitted = {"nice": False, "zero": False, "padding": 8}
+    base = alt.Chart().encode(
+        x=alt.X("x:Q", axis=None, scale=fitted), y=alt.Y("y:Q", axis=None, scale=fitted)
+    )
+    points = (
+        base.transform_filter("!isValid(datum.x2)")
         .mark_circle(size=28, aria=False)
         .encode(
-            x=alt.X("x:Q", axis=None, scale={"nice": False, "zero": False, "padding": 8}),
-            y=alt.Y("y:Q", axis=None, scale={"nice": False, "zero": False, "padding": 8}),
             color=alt.Color(
                 "group:N", scale={"domain": list(groups), "range": colours}, legend=legend
             ),
-            opacity=alt.condition(brush, alt.value(0.7), alt.value(0.12)),
+            opacity=alt.condition("datum.inside", alt.value(0.7), alt.value(0.15)),
             tooltip=[
                 alt.Tooltip("text:N", title="Response"),
                 alt.Tooltip("group:N", title="Colour"),
             ],
         )
-        .add_params(brush)
+        .add_params(alt.selection_interval(BRUSH))
     )
-    return chart
+    box = (
+        base.transform_filter("isValid(datum.x2)")
+        .mark_rect(filled=False, stroke=ACCENT, strokeWidth=2)
+        .encode(x2="x2:Q", y2="y2:Q", description=alt.value("The box that filters the table"))
+    )
+    return layered(rows, [box, points], height=380)
 
 
 def keywords(rows: Rows) -> alt.Chart:
@@ -80,13 +110,14 @@ def keywords(rows: Rows) -> alt.Chart:
     return chart
 
 
-def catch(curve: Rows, read: float) -> alt.LayerChart:
+def catch(curve: Rows, read: float, labels_name_the_model: bool) -> alt.LayerChart:
     """What reading from the top catches. The diagonal is reading at random."""
     base = alt.Chart().encode(
         x=alt.X("read:Q", title="Responses read, riskiest first", scale=UNIT, axis={"format": "%"})
     )
+    title = "That model's responses caught" if labels_name_the_model else "Hallucinations caught"
     band = base.mark_area(color=ACCENT, opacity=0.2).encode(
-        y=alt.Y("low:Q", title="Hallucinations caught", scale=UNIT, axis={"format": "%"}),
+        y=alt.Y("low:Q", title=title, scale=UNIT, axis={"format": "%"}),
         y2="high:Q",
     )
     line = base.mark_line(color=ACCENT).encode(y="caught:Q")
@@ -96,19 +127,6 @@ def catch(curve: Rows, read: float) -> alt.LayerChart:
     return alt.LayerChart(
         data=curve, layer=[diagonal(), band, line, chosen.encode(y="caught:Q")], height=280
     )
-
-
-def rates(models: Rows) -> alt.LayerChart:
-    colour = CLASS_COLOURS["hallucinated"]
-    base = alt.Chart().encode(y=alt.Y("model:N", title=None, axis=BAND_AXIS | {"labelLimit": 260}))
-    axis = alt.X(
-        "low:Q", title="Hallucination rate, with its 95% interval", scale=UNIT, axis={"format": "%"}
-    )
-    layers = [
-        base.mark_rule(color=colour, strokeWidth=3).encode(x=axis, x2="high:Q"),
-        base.mark_circle(color=colour, size=110, opacity=1).encode(x="rate:Q"),
-    ]
-    return alt.LayerChart(data=models, layer=layers, height=alt.Step(36))
 
 
 def distance_rows(curves: pd.DataFrame, distances: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -8,25 +8,33 @@ from typer import Argument, Option
 
 from hallu.cli.options import FormatOption, StudyName
 from hallu.cli.output import print_frame, say
+from hallu.studies.checker import names_a_file
 from hallu.studies.workspace import Workspace
 
 commands = typer.Typer()
 
-MAIN_COLUMNS = ["rank", "response_id", "verdict", "score", "probability", "question", "response"]
+MAIN_COLUMNS = ["verdict", "score", "probability", "question", "response"]
 
 
 @commands.command()
 def score(
     name: StudyName,
     using: Annotated[
-        str | None, Option(metavar="STUDY", help="Use another study's detector.")
+        str | None,
+        Option(metavar="STUDY|FILE", help="Use another study's detector, or a saved one."),
     ] = None,
     output_format: FormatOption = "table",
 ) -> None:
-    """Score and map all of a study's responses, and print them riskiest first."""
+    """Score a study's responses, and print them riskiest first with your own columns."""
     workspace = Workspace()
-    rows = workspace.study(name).score(using=workspace.study(using) if using else None)
-    print_frame(rows[MAIN_COLUMNS] if output_format == "table" else rows, output_format)
+    judge = using if not using or names_a_file(using) else workspace.study(using)
+    rows = workspace.study(name).score(using=judge)
+    if output_format == "table":
+        from hallu.studies.intake.listing import id_column
+
+        own_id = id_column(list(rows.columns.drop("response_id")))
+        rows = rows[["rank", "response_id", *filter(None, [own_id]), *MAIN_COLUMNS]]
+    print_frame(rows, output_format)
 
 
 @commands.command()

@@ -48,9 +48,9 @@ class Dataset:
     def representative(self, ids: Ints) -> np.ndarray:
         """False for labels that were asked for as hard cases, which would bias any figure.
 
-        Once every response is labelled there is no sample left to be biased.
+        Once every response with any text is labelled there is no sample left to be biased.
         """
-        census = self.rows["label"].notna().all()
+        census = (self.rows["label"].notna() | (self.rows["response"] == "")).all()
         return np.asarray((self.rows["label_drawn"] != "chosen").to_numpy()[ids] | census)
 
     def labelled(self, ids: Ints, labels: Ints | None = None) -> Labelled:

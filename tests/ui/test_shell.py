@@ -67,7 +67,17 @@ def test_durations_read_naturally():
 
 def test_a_page_opens_on_its_own_study_at_the_cell_chosen_on_training_data(bundled, open_page):
     r, n, p = summary(bundled.study("cutoff")._record).default_cell
-    assert url(open_page("Grid")) == {"study": "cutoff", "r": f"{r}", "n": f"{n}", "p": f"{p:g}"}
+    assert url(open_page("Grid")) == {
+        "study": "cutoff", "r": f"{r}", "n": f"{n}", "p": f"{p:g}", "metric": "accuracy"
+    }  # fmt: skip
+
+
+def test_a_link_opens_the_same_view_however_it_spells_a_value(bundled, open_page):
+    page = open_page("Grid", study="cutoff", r="06", n=3, p="1.0", metric="F1")
+    assert url(page) == {"study": "cutoff", "r": "6", "n": "3", "p": "1", "metric": "f1"}
+    page.button_group(key="metric").set_value("auroc").run()
+    page.button_group(key="cell_n").set_value("7").run()
+    assert (url(page)["metric"], url(page)["p"], len(page.toast)) == ("auroc", "1", 0)
 
 
 def test_choices_carry_across_pages_until_the_study_changes(bundled, open_page):
@@ -75,7 +85,7 @@ def test_choices_carry_across_pages_until_the_study_changes(bundled, open_page):
     page.button_group(key="cell_n").set_value("7").run()
     page.switch_page("app.py").run()
     page.switch_page("pages/4_Grid.py").run()
-    assert url(page) == {"study": "facts", "r": "6", "n": "7", "p": "1"}
+    assert url(page) == {"study": "facts", "r": "6", "n": "7", "p": "1", "metric": "accuracy"}
 
     page.selectbox(key="study_picker").select("cutoff").run()
     default = summary(bundled.study("cutoff")._record).default_cell
@@ -84,8 +94,9 @@ def test_choices_carry_across_pages_until_the_study_changes(bundled, open_page):
 
 def test_a_stale_link_falls_back_and_keeps_what_is_valid(bundled, open_page):
     default = summary(bundled.study("cutoff")._record).default_cell
-    page = open_page("Grid", study="cutoff", r="banana", n=3, p=-1)
+    page = open_page("Distributions", study="cutoff", r="banana", n=3, p=-1)
     assert url(page) == {"study": "cutoff", "r": f"{default.r}", "n": "3", "p": f"{default.p:g}"}
+    assert "banana" in page.toast[0].value
     page = open_page("Grid", study="gone")
     assert url(page)["study"] == "cutoff"
     assert "no study named gone" in page.toast[0].value

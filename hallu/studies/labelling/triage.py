@@ -1,104 +1,137 @@
-"""From a study's scores: what to read first, what that catches, and how often each model errs."""
+"""A study's responses ranked by risk, with every scorer's score and the user's own columns."""
 
-from typing import Any
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from hallu.store import results, scores
+from hallu.phrases import listed
+from hallu.store import browsing, results
+from hallu.store.database import Transaction
 from hallu.store.studies import StudyRecord
+from hallu.studies.intake import listing
+from hallu.studies.labelling import catching
+from hallu.studies.status import Status
 
-Z_95 = 1.96
-MIN_HALLUCINATIONS = 5
+COLUMNS = (
+    *("rank", "response_id", "verdict", "score", "probability", "question", "response", "label"),
+    *("model", "reason"),
+)
+# Scripts read these two by name, so they are there even where neither had evidence.
+ALWAYS_LISTED = ("consistency", "grounding")
+VERDICTS = ("hallucinated", "unsure", "genuine", "unscorable", "not scored")
+LONG_COLUMNS = ("spans", "reference", "context")
 
 
-def scored(study: StudyRecord) -> pd.DataFrame:
-    """`ranked`, with the columns that only the pages use."""
+@dataclass(frozen=True)
+class Judge:
+    """The detector that gave the scores, and how many of each verdict it gave.
+
+    `study` is the name of its study or the path of its file, and None for the ready-made one.
+    """
+
+    study: str | None
+    own: bool
+    labels_name_the_model: bool
+    verdicts: dict[str, int]
+
+    def __str__(self) -> str:
+        if self.study is None:
+            return (
+                "Scored by the ready-made detector. It was trained and calibrated on public data, "
+                "and has seen none of this study's labels."
+            )
+        if self.own:
+            return "Scored by this study's own detector, each labelled response without its label."
+        learned = (
+            "Its labels only name a model, so a verdict here says nothing about truth."
+            if self.labels_name_the_model
+            else "It is calibrated on the responses that it was fitted on, not on these."
+        )
+        path = Path(self.study)
+        name = f"saved as {path.name}" if path.is_absolute() else f"of the study {self.study}"
+        return f"Scored by the detector {name}. {learned}"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`rows` has the `COLUMNS`, one for each of the `scorers`, the user's `own`, and some more."""
+
+    study: StudyRecord
+    rows: pd.DataFrame
+    scorers: list[str]
+    own: list[str]
+    judge: Judge
+
+    @property
+    def id_column(self) -> str | None:
+        return listing.id_column(self.own)
+
+    def in_full(self, ids: Sequence[int] | None = None) -> pd.DataFrame:
+        """What `hallu score` prints and the pages download, of all responses or of those `ids`."""
+        rows = self.rows if ids is None else self.take(ids)
+        with self.study.db.read() as tx:
+            rows = rows.join(browsing.evidence(tx, self.study.id), on="response_id")
+        rows["spans"] = rows["spans"].fillna("[]").map(json.loads).astype(object)
+        return rows[[*COLUMNS, *self.scorers, *LONG_COLUMNS, *self.own]]
+
+    def take(self, ids: Sequence[int]) -> pd.DataFrame:
+        return self.rows.iloc[pd.Index(self.rows["response_id"]).get_indexer(pd.Index(ids))]
+
+
+def ranking(study: StudyRecord) -> Ranking:
     with study.db.read() as tx:
-        return scores.ranked(tx, study.id)
+        stored = browsing.ranked(tx, study.id)
+        judge = _judge(tx, study)
+    rows = stored.drop(columns=["scorers", "extra"])
+    taken = [*rows.columns, *LONG_COLUMNS]
+    scores = pd.DataFrame(json.loads(f"[{','.join(stored['scorers'].fillna('{}'))}]"))
+    scores = scores.reindex(columns=list(dict.fromkeys([*ALWAYS_LISTED, *scores.columns])))
+    scores = scores.rename(columns=lambda name: f"scorer_{name}" if name in taken else name)
+    imported = listing.own_columns(stored, [*taken, *scores.columns])
+    return Ranking(
+        study,
+        pd.concat([rows, scores.astype(float), imported], axis="columns"),
+        list(scores.columns),
+        list(imported.columns),
+        judge,
+    )
 
 
 def ranked(study: StudyRecord) -> pd.DataFrame:
-    return for_reading(scored(study))
+    return ranking(study).in_full()
 
 
-def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.drop(columns=["label_drawn", "x", "y"])
-
-
-def scored_by(study: StudyRecord) -> str | None:
-    """The study whose detector gave the scores. None if the evidence alone did."""
+def catch(study: StudyRecord) -> catching.Catch:
     with study.db.read() as tx:
-        if results.part(tx, study.id, "scores", "own_detector"):
-            return study.name
-        name: str | None = results.part(tx, study.id, "scores", "scored_by")
-    return name
+        rows = browsing.ranked(tx, study.id)
+        if results.part(tx, study.id, "scores", "identity"):
+            # Those are chances of being one model's response, not of being hallucinated.
+            rows["probability"] = None
+    # Review never asks about an empty response.
+    rows.loc[rows["label"].isna() & (rows["response"] == ""), "label"] = 0
+    return catching.catch(rows, study.settings.seed)
 
 
-def wilson(hits: Any, count: Any) -> tuple[Any, Any]:
-    """The 95% score interval of a share."""
-    centre = hits + Z_95**2 / 2
-    spread = Z_95 * np.sqrt(hits * (count - hits) / count + Z_95**2 / 4)
-    return (centre - spread) / (count + Z_95**2), (centre + spread) / (count + Z_95**2)
-
-
-def catch_curve(rows: pd.DataFrame) -> pd.DataFrame:
-    """For each share `read` from the top: its `responses`, and the share `caught`.
-
-    It is measured on hallucinations whose labels were not picked for being hard. With too few of
-    those, `caught` is missing.
-    """
-    read = np.arange(101) / 100
-    responses = np.ceil(np.round(read * len(rows), 6)).astype(int)
-    risks = rows["score"].ffill().to_numpy(float, na_value=np.nan)
-    curve = pd.DataFrame(
-        {"read": read, "responses": responses, "threshold": risks[np.maximum(responses - 1, 0)]}
-    )
-    known = rows["label"].eq(1).fillna(False) & (rows["label_drawn"] != "chosen")
-    ranks = rows.loc[known, "rank"].to_numpy()
-    if len(ranks) < MIN_HALLUCINATIONS:
-        return curve.assign(caught=np.nan, low=np.nan, high=np.nan, measured_on=len(ranks))
-    hits = np.searchsorted(ranks, responses, side="right")
-    low, high = wilson(hits, len(ranks))
-    return curve.assign(caught=hits / len(ranks), low=low, high=high, measured_on=len(ranks))
-
-
-def catch_finding(curve: pd.DataFrame, percent: int) -> str:
-    at = curve.iloc[percent]
-    reading = f"Reading the top {percent}% ({at['responses']:,.0f} responses)"
-    if pd.isna(at["caught"]):
-        return (
-            f"The responses are ranked. To say what reading the top {percent}% catches, label "
-            f"until {MIN_HALLUCINATIONS - at['measured_on']:.0f} more random draws prove "
-            "hallucinated."
-        )
-    return (
-        f"{reading} catches {at['caught']:.0%} of the hallucinations "
-        f"({at['low']:.0%} to {at['high']:.0%})."
-    )
-
-
-def model_rates(study: StudyRecord) -> pd.DataFrame:
-    """Each model's hallucination `rate` from `low` to `high`, and the `labels` that it rests on.
-
-    Labels that came with the responses count as they are; the rest of a model's responses are
-    estimated from those drawn at random. Without any drawn, a partly labelled model has no rate,
-    since nothing says how its labels were picked.
-    """
+def verdicts_finding(study: StudyRecord) -> str:
     with study.db.read() as tx:
-        counted = scores.labels_by_model(tx, study.id)
-    rates = []
-    for row in counted.to_dict("records"):
-        size, known = row["responses"], row["given_hallucinated"]
-        rest = size - row["given"]
-        figures: list[float] = [np.nan] * 3
-        if rest and row["drawn"]:
-            hits, drawn = row["drawn_hallucinated"], row["drawn"]
-            figures = [
-                (known + rest * share) / size for share in (hits / drawn, *wilson(hits, drawn))
-            ]
-        elif not rest:
-            figures = [known / size, *wilson(known, size)]
-        name = row["model"] if isinstance(row["model"], str) else "(not named)"
-        rates.append((name, size, row["given"] + row["drawn"], *figures))
-    return pd.DataFrame(rates, columns=["model", "responses", "labels", "rate", "low", "high"])
+        judge = _judge(tx, study)
+    whose = "The ready-made detector's" if judge.study is None else "The detector's"
+    return f"{whose} verdicts: {listed([f'{n:,} {name}' for name, n in judge.verdicts.items()])}."
+
+
+def names_a_model(state: Status, ranked: Ranking | None) -> bool:
+    """Whether the labels or the verdicts only say which model wrote a text."""
+    return state.counts.labels_name_the_model or bool(ranked and ranked.judge.labels_name_the_model)
+
+
+def _judge(tx: Transaction, study: StudyRecord) -> Judge:
+    name, own, identity = (
+        results.part(tx, study.id, "scores", key)
+        for key in ("scored_by", "own_detector", "identity")
+    )
+    counts = {verdict or "not scored": n for verdict, n in browsing.verdicts(tx, study.id).items()}
+    verdicts = {verdict: counts[verdict] for verdict in VERDICTS if verdict in counts}
+    return Judge(study.name if own else name, bool(own), bool(identity), verdicts)

@@ -16,6 +16,7 @@ from hallu.ui.widgets.cells import describe
 from hallu.ui.widgets.drawing import draw
 from hallu.ui.widgets.findings import figure
 from hallu.ui.widgets.glossary import TERMS
+from hallu.ui.widgets.response import show_response
 from hallu.ui.widgets.tables import show_table
 
 METRICS = ("accuracy", "f1", "auroc")
@@ -136,7 +137,11 @@ def show_mistakes(study: StudyRecord, cell: CellKey, figures: pd.Series) -> None
     tested = counted(sum(int(figures[count]) for count in charts.OUTCOMES), "test response")
     scores = ", ".join(f"{TERMS[name].label} {figure(figures[name])}" for name in METRICS)
     scaffold.lead(f"This cell gets {len(wrong):,} of {tested} wrong.")
-    hint = " The most confident mistakes come first. Tick one to read it." if len(wrong) else ""
+    hint = (
+        " The most confident mistakes come first. Tick one to read it or correct its label."
+        if len(wrong)
+        else ""
+    )
     st.caption(f"{scores}.{hint}")
     if len(wrong):
         order = ["response_id", "response", "label", "verdict", "margin", "question", "model"]
@@ -144,4 +149,4 @@ def show_mistakes(study: StudyRecord, cell: CellKey, figures: pd.Series) -> None
         name = f"mistakes-r{cell.r}-n{cell.n}-p{cell.p:g}"
         row = show_table(wrong, name, columns=MISTAKE_COLUMNS, selectable=True)
         if row is not None:
-            st.text(wrong["response"].iloc[row])
+            show_response(study, int(wrong["response_id"].iloc[row]))

@@ -1,11 +1,21 @@
-"""What the Overview says of a study: its headline result, and the next step."""
+"""The Overview: the three starts, and each study's headline result and next step."""
 
 from typing import NamedTuple
 
+import streamlit as st
+
+from hallu.phrases import counted
+from hallu.store.results import Kind
 from hallu.studies.analysis.grid import selection
 from hallu.studies.fitting.quality import qualities
+from hallu.studies.intake.generate import tally
+from hallu.studies.labelling.triage import verdicts_finding
 from hallu.studies.status import Status
+from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
+from hallu.ui.shell.navigation import page_button
+from hallu.ui.shell.text import plain
+from hallu.ui.widgets import jobs
 from hallu.ui.widgets.findings import classifier_finding
 
 
@@ -19,40 +29,128 @@ class Run(NamedTuple):
     label: str
 
 
-def headline(status: Status) -> str:
+class Start(NamedTuple):
+    title: str
+    about: str
+    visits: tuple[Visit, ...]
+
+
+STARTS = (
+    Start(
+        "Check answers",
+        "Paste one answer with its source, or import a file or a log of them and read the "
+        "riskiest first.",
+        (Visit("Check", "Check an answer"), Visit("Data", "Import answers")),
+    ),
+    Start(
+        "Measure a system",
+        "Learn how often it hallucinates, and whether a new version is worse. A few labels turn "
+        "the detector's estimate into a measurement.",
+        (Visit("Rates", "See the rates"),),
+    ),
+    Start(
+        "Study the paper",
+        "hallu implements *Hallucination Detection: A Probabilistic Framework Using Embeddings "
+        "Distance Analysis*, by Ricco, Cima and Di Pietro. Test its claims on any data.",
+        (Visit("Distributions", "See its method"),),
+    ),
+)
+STAGES: dict[Kind, str] = {
+    "scores": "scored",
+    "fit": "fitted",
+    "audit": "audited",
+    "grid": "analysed",
+}
+BADGES = {
+    "current": ":green-badge[:material/check: {}]",
+    "out of date": ":yellow-badge[:material/history: {}, out of date]",
+    "missing": ":gray-badge[not {}]",
+}
+
+
+def show_start(start: Start) -> None:
+    st.markdown(f"#### {start.title}", anchors=False)
+    st.markdown(start.about)
+    with st.container(horizontal=True, height="stretch", vertical_alignment="bottom"):
+        for visit in start.visits:
+            first = visit is STARTS[0].visits[0]
+            page_button(*visit, primary=first, key=f"start_{visit.page}")
+
+
+def show_study(status: Status) -> None:
+    study = status.study
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.subheader(plain(study.name), anchor=False, width="content")
+            st.markdown(" ".join(BADGES[status.state(k)].format(s) for k, s in STAGES.items()))
+        st.markdown("  \n".join(map(plain, headlines(status))))
+        st.caption(contents(status))
+        scaffold.identity_caveat(status)
+        if status.job and status.job.state != "done":
+            jobs.job_panel(status, key=f"job_{study.id}")
+        with st.container(horizontal=True):
+            for rank, step in enumerate(next_steps(status)):
+                key = f"step_{study.id}_{rank}"
+                if isinstance(step, Visit):
+                    page_button(*step, study=study.name, key=key)
+                elif st.button(step.label, icon=":material/play_arrow:", type="primary", key=key):
+                    jobs.start_job(study, step.command)
+
+
+def contents(status: Status) -> str:
     counts = status.counts
+    asked = f" to {counted(counts.questions, 'question')}" if counts.questions else ""
+    labels = f"{counts.hallucinated:,} labelled hallucinated, {counts.genuine:,} genuine"
+    unlabelled = f", {counts.unlabelled:,} unlabelled" if counts.unlabelled else ""
+    held = "none is labelled" if counts.unlabelled == counts.responses else labels + unlabelled
+    return f"{counted(counts.responses, 'response')}{asked}: {held}."
+
+
+def headlines(status: Status) -> list[str]:
+    counts = status.counts
+    if not counts.responses:
+        return ["It has no responses yet."]
     found = []
-    if status.state("fit") == "current" and not counts.labels_name_the_model:
-        # What a new question can expect, which is the harder case.
-        new = [each for each in cached(qualities, status.study) if "labelled" not in each.evidence]
-        found.append(str(new[-1]))
+    if not counts.labels_name_the_model:
+        if status.state("scores") != "missing" and "scores" not in status.spoiled:
+            found.append(cached(verdicts_finding, status.study))
+        if status.state("fit") == "current":
+            # What a new question can expect, which is the harder case.
+            new = [q for q in cached(qualities, status.study) if "labelled" not in q.evidence]
+            found += map(str, new[-1:])
     if status.state("grid") == "current":
         found.append(classifier_finding(cached(selection, status.study)))
-    if found:
-        return " ".join(found)
-    if not counts.responses:
-        return "It has no responses yet."
-    if not (counts.hallucinated and counts.genuine):
-        return "It needs labels of both classes before anything can be trained."
-    if status.state("grid") == "out of date":
-        return "Its labels have changed since it was analysed."
-    return "It is ready to be analysed."
+    elif status.state("grid") == "out of date":
+        found.append("Its analysis by the paper's method is out of date.")
+    return found or [
+        "It is ready to be scored." if counts.unlabelled else "It is ready to be analysed."
+    ]
 
 
 def next_steps(status: Status) -> list[Visit | Run]:
     """The most useful first."""
-    counts, job = status.counts, status.job
-    if job and job.command == "generate" and job.state != "done":
+    counts = status.counts
+    if status.study.plan and not cached(tally, status.study).finished:
         return [Visit("Generate", "See the generation")]
     if not counts.responses:
         return [Visit("Data", "Import responses"), Visit("Generate", "Generate responses")]
-    if not (counts.hallucinated and counts.genuine):
-        return [Visit("Review", "Label responses"), Visit("Data", "Import labelled responses")]
-    if counts.unlabelled:
-        return [Visit("Triage", "See what to distrust"), Visit("Review", "Label more")]
+    triage, rate = Visit("Triage", "See what to distrust"), Visit("Rates", "See the rate")
+    if counts.unlabelled or not (counts.hallucinated and counts.genuine):
+        label = Visit("Review", "Label some")
+        if status.state("scores") == "missing":
+            return [*_unless_in_hand(status, Run("score", "Score the responses")), label]
+        return [triage, rate, label]
     if status.state("grid") != "current":
-        in_hand = job and (job.active or (job.command == "analyze" and job.state != "done"))
-        return [] if in_hand else [Run("analyze", "Analyse it")]
-    paper, check = Visit("Grid", "See the paper's grid"), Visit("Check", "Check a response")
-    steps = [paper, check] if counts.labels_name_the_model else [check, paper]
-    return [*steps, Visit("Audit", "See if it is real")]
+        return [*_unless_in_hand(status, Run("analyze", "Analyse it")), triage, rate]
+    paper, audit = Visit("Grid", "See the paper's grid"), Visit("Audit", "See if it is real")
+    return [paper, audit] if counts.labels_name_the_model else [triage, rate, audit, paper]
+
+
+def _unless_in_hand(status: Status, run: Run) -> list[Run]:
+    """The job's panel has the button while a job runs, or this one can be resumed."""
+    job = status.job
+    return (
+        []
+        if job and (job.active or (job.command == run.command and job.state != "done"))
+        else [run]
+    )

@@ -7,11 +7,11 @@ import streamlit as st
 
 from hallu.jobs import launching, tracking
 from hallu.store.jobs import Job
-from hallu.store.results import Kind
+from hallu.store.results import WHY_SPOILED, Kind
 from hallu.store.studies import StudyRecord
 from hallu.studies.status import Status
 from hallu.ui.shell import choices
-from hallu.ui.shell.feedback import describe_progress, reporting, share_done
+from hallu.ui.shell.feedback import describe_progress, reporting, share_done, worded
 from hallu.ui.shell.text import duration, plain
 
 SECONDS_BETWEEN_REFRESHES = 2
@@ -44,13 +44,13 @@ RECIPES: dict[Kind, Recipe] = {
         "fit",
         "Fit the detector",
         "This study's detector has not been fitted yet.",
-        "Responses or labels have changed since the detector was fitted.",
+        "Responses, labels or scorers have changed since the detector was fitted.",
     ),
     "audit": Recipe(
         "audit",
         "Run the audit",
         "This study has not been audited yet.",
-        "Responses or labels have changed since the audit.",
+        "Responses, labels or scorers have changed since the audit.",
     ),
 }
 
@@ -61,7 +61,10 @@ def result_ready(status: Status, kind: Kind, recipe: Recipe | None = None) -> bo
     if state == "current":
         return True
     recipe = recipe or RECIPES[kind]
-    st.info(recipe.missing if state == "missing" else recipe.out_of_date)
+    if kind in status.spoiled:
+        st.warning(f"These results may be wrong: {WHY_SPOILED}.", icon=":material/warning:")
+    else:
+        st.info(recipe.missing if state == "missing" else recipe.out_of_date)
     job, key = status.job, f"{kind}_{status.study.id}"
     in_hand = job and (job.active or (job.state in ENDINGS and job.command == recipe.command))
     if in_hand:
@@ -96,7 +99,7 @@ def job_panel(
     elif job.state in ENDINGS:
         _offer_resume(status.study, job, key)
     elif job.message:
-        st.warning(f"{_name(job)} finished with a warning. {plain(job.message)}")
+        st.warning(f"{_name(job)} finished with a warning. {worded(job.message)}")
 
 
 @st.fragment(run_every=SECONDS_BETWEEN_REFRESHES)
@@ -133,7 +136,7 @@ def show_ending(job: Job) -> None:
     """Say that a job stopped short, and why."""
     summary = f"{_name(job)} {ENDINGS[job.state]}."
     if job.state == "failed":
-        st.error(f"{summary} {plain(job.message or '')}", icon=":material/error:")
+        st.error(f"{summary} {worded(job.message or '')}", icon=":material/error:")
     else:
         st.warning(f"{summary} What it had finished is stored.", icon=":material/pause_circle:")
 

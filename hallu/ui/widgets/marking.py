@@ -2,20 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import streamlit as st
 
 from hallu.charts import marks
 from hallu.charts.marks import marked
-from hallu.detection.protocol import Finding
+from hallu.detection.protocol import Finding, Span
 
 
-def show_spans(text: str, spans: Sequence[Any]) -> None:
+def show_spans(text: str, spans: Sequence[Span]) -> None:
     """The text with its doubted words marked, and under it each span beside its evidence."""
-    show_html(marks.doubted(text, spans))
+    show_marked(text, spans)
     if spans:
         show_html(marks.beside_evidence(spans))
+
+
+def show_marked(text: str, spans: Sequence[Span]) -> None:
+    show_html(marks.doubted(text, spans))
 
 
 def show_keywords(text: str, keywords: Sequence[str]) -> None:

@@ -18,6 +18,7 @@ ROWS_PER_PAGE = 500
 PLAIN_COLUMNS = (
     *("rank", "verdict", "label", "labels", "response", "responses", "question", "model"),
     *("detector", "kind", "leans", "beats_controls", "keyword", "genuine", "hallucinated"),
+    *("reason", "method"),
 )
 
 
@@ -27,6 +28,7 @@ def show_table(
     *,
     columns: Mapping[str, Any] | None = None,
     selectable: bool = False,
+    open_first: bool = False,
     row_height: int | None = None,
     latex: str | bool = False,
     in_full: Callable[[], pd.DataFrame] | None = None,
@@ -36,8 +38,9 @@ def show_table(
     Args:
         name: Unique on the page. The download, of all rows, is `<name>.csv`.
         columns: More `st.column_config` entries. None hides a column, but not from the download.
-        selectable: Let the user click a row, and return its position in `rows`. The
+        selectable: Let the user tick a row, and return its position in `rows`. The
             selection ends when `name` or the rows' index changes.
+        open_first: Start with the first row ticked.
         latex: Also offer the columns that are shown as LaTeX. A text is the table's caption.
         in_full: Makes the CSV's table, where that has more than the page needs.
     """
@@ -60,6 +63,7 @@ def show_table(
         key=f"table_{name}_{hash(tuple(shown.index))}" if selectable else None,
         on_select="rerun" if selectable else "ignore",
         selection_mode="single-row",
+        selection_default={"selection": {"rows": [0]}} if open_first and len(shown) else None,
         row_height=row_height,
         placeholder="",
     )

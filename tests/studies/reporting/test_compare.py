@@ -1,0 +1,31 @@
+import re
+
+from hallu import Settings, Workspace
+from hallu.studies.reporting import compare
+from tests.quiz import quiz
+
+
+def test_a_clone_is_set_beside_its_original(empty):
+    original = empty.import_table("answers", quiz())
+    studies = [
+        original,
+        original.clone("first try", Settings()),
+        original.clone("second try", Settings()),
+        empty.import_table("unrelated", quiz()[::-1]),
+    ]
+    studies.append(studies[1].clone("first try, again", Settings()))
+
+    def beside(study):
+        others = tuple(other._record for other in studies if other is not study)
+        return compare.counterpart(study._record, others).name
+
+    assert [beside(study) for study in studies] == [
+        *("first try, again", "answers", "answers", "first try, again", "first try")
+    ]
+
+
+def test_accuracies_come_with_their_intervals_and_baselines():
+    cutoff, facts = (Workspace().study(name)._record for name in ("cutoff", "facts"))
+    accuracies, _ = compare.paper_finding(cutoff, facts)
+    assert len(re.findall(r"\d+% \(\d+% to \d+%\) on \w+, against a baseline of", accuracies)) == 2
+    assert compare.paper_finding(facts, facts)[1].startswith("Neither")
