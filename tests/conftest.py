@@ -42,6 +42,30 @@ def empty(home):
     return without_bundled(home)
 
 
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """`cli("studies", exit_code=0)` runs a command in this process, and gives `.out` and `.err`."""
+    from hallu.cli import main
+
+    def run(*arguments, exit_code=0):
+        monkeypatch.setattr(sys, "argv", ["hallu", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert ended.value.code == exit_code, printed.err
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def cheap_scorers(monkeypatch):
+    """Every detector reads sources and samples with stand-ins that need no model."""
+    from tests.cheap_scorers import Numbers, Samples
+
+    monkeypatch.setattr("hallu.detection.scorers.installed", lambda: (Numbers(), Samples()))
+
+
 @pytest.fixture(scope="session")
 def quiz_file(tmp_path_factory):
     from tests.quiz import quiz

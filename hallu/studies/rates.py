@@ -11,6 +11,7 @@ from hallu.corpus.checking import beside_names
 from hallu.detection.claims import asserts_something
 from hallu.detection.protocol import Case
 from hallu.errors import HalluError
+from hallu.memo import Memo
 from hallu.rates import grouping
 from hallu.rates.breakdown import Breakdown
 from hallu.rates.sample import Mask, Sample
@@ -30,8 +31,8 @@ _NEVER_OFFERED = (
     "split",
 )
 
-# By a hash of the response and its question, as the pages ask again after every label.
-_asserts: dict[int, bool] = {}
+# The pages ask again after every label.
+_known_refusals: Memo[bool] = Memo(200_000)
 
 
 @dataclass(frozen=True)
@@ -130,8 +131,8 @@ def rates(study: StudyRecord, by: str | None = None) -> Breakdown:
 
 
 def _refusals(cases: list[Case]) -> Mask:
-    keys = [hash((case.response, case.question)) for case in cases]
-    for key, case in zip(keys, cases, strict=True):
-        if key not in _asserts:
-            _asserts[key] = asserts_something(case.response, case.question)
-    return ~np.array([_asserts[key] for key in keys])
+    def is_refusal(case: Case) -> bool:
+        texts = case.response, case.question
+        return _known_refusals.recall(hash(texts), lambda: not asserts_something(*texts))
+
+    return np.array(list(map(is_refusal, cases)))
