@@ -1,28 +1,27 @@
-"""One response: its verdict, the reasons, and what the verdict is worth."""
+"""One response: its verdict, the wrong words, and the evidence against them."""
 
 import streamlit as st
 
 from hallu.detection.result import DEFAULT_ERROR_RATE
+from hallu.studies.fitting import check
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.feedback import reporting
-from hallu.ui.views import check_result
-from hallu.ui.views.check_form import check_form
+from hallu.ui.views import check_detector, check_form, check_result
 from hallu.ui.widgets import jobs
 from hallu.ui.widgets.cells import pick_cell
 
-status = scaffold.setup("Check", opens_on="facts")
-study = status.study
-fitted, analysed = (status.state(kind) != "missing" for kind in ("fit", "grid"))
-if status.counts.hallucinated and status.counts.genuine:
-    jobs.result_ready(status, "fit")
-elif not fitted:
-    st.info("This study has no detector, so a response is scored on the evidence that you give.")
-
-inputs, answer = st.columns(2, gap="large")
-with inputs:
-    entry = check_form(status)
-    error_rate = DEFAULT_ERROR_RATE
-    if fitted:
+status = scaffold.setup("Check", opens_on="facts", needs_study=False)
+inputs, answer = st.columns((2, 3), gap="large")
+with answer:
+    options = st.container(horizontal=True, vertical_alignment="center")
+    with options:
+        status = check_detector.pick_detector(status)
+study = status.study if status else None
+fitted = status is not None and status.state("fit") != "missing"
+analysed = status is not None and status.state("grid") != "missing"
+with options:
+    multilingual = status is None and check_detector.pick_multilingual()
+    with st.popover("Strictness", type="tertiary", icon=":material/tune:"):
         error_rate = st.select_slider(
             "Verdicts that may be wrong",
             (0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
@@ -32,39 +31,44 @@ with inputs:
             key="error_rate",
             persist_state="session",
         )
-if entry is None:
-    answer.info(
-        "Paste a response or try an example. The question, and any evidence, make the verdict "
-        "worth more. The first check loads the models, which takes a while."
-    )
-    st.stop()
+with inputs:
+    if study and analysed:
+        check_form.offer_test_responses(study)
+    entry = check_form.check_form(study)
+with answer:
+    if status and status.counts.hallucinated and status.counts.genuine:
+        jobs.result_ready(status, "fit")
+    if entry is None:
+        check_result.show_invitation()
+        st.stop()
 
-reasons = st.container()
+details = st.container()
 cell = None
-if analysed:
+if study and analysed:
     st.divider()
     scaffold.lead("The paper's method")
     cell = pick_cell(study)
 
-with answer, reporting(), st.spinner("Checking"):
-    # Imported only now, because they take longer to load than the empty page to draw.
-    from hallu.detection.cases import typed_case
-    from hallu.studies.fitting import check
-
-    case = typed_case(
-        entry.response, entry.question, entry.reference, entry.context, entry.sample_list
-    )
-    choices = check.Choices(
-        detector="combined",
-        error_rate=error_rate,
-        **(cell._asdict() if cell else {}),
-    )
-    [checked] = check.check(study, [case], choices)
-    explained = checked.explanation
+with answer, reporting(), st.spinner("Checking. The first check loads the models."):
+    case = entry.case()
+    if study:
+        choices = check.Choices(
+            error_rate=error_rate, paper=analysed, **(cell._asdict() if cell else {})
+        )
+        [checked] = check.check(study, [case], choices, cell_is_beside=True)
+    else:
+        detector = check_detector.ready_made(multilingual)
+        choices = check.Choices(error_rate=error_rate, paper=False)
+        [checked] = check.check_without_study(detector, [case], choices)
 
 with answer:
-    check_result.show_verdict(explained, case.response)
-with reasons:
-    check_result.show_says(explained)
-if checked.paper:
+    check_result.show_verdict(checked.explanation, case)
+    if study is None and not multilingual:
+        check_detector.offer_multilingual(case)
+    check_result.show_evidence(checked.explanation, case)
+with details, reporting():
+    check_result.show_scorers(checked)
+    if study and fitted and case.scorable:
+        check_result.show_nearest(study, case)
+if study and checked.paper:
     check_result.show_paper(study, checked.paper, case.response)

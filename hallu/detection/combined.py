@@ -6,6 +6,7 @@ without samples is never judged as if it had some.
 """
 
 import copy
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import combinations
@@ -15,6 +16,8 @@ import numpy as np
 
 from hallu.arrays import Ints
 from hallu.detection import ready_made
+from hallu.detection.claims import asserts_something
+from hallu.detection.estimate import Estimate
 from hallu.detection.folds import FOLDS, affordable, known_folds, splits, unseen_folds
 from hallu.detection.protocol import (
     EVIDENCE,
@@ -33,7 +36,8 @@ from hallu.detection.protocol import (
 )
 from hallu.detection.scorers import with_defaults
 from hallu.detection.scorers.fisher import Fisher
-from hallu.detection.stack import Estimate, Stack
+from hallu.detection.stack import Stack
+from hallu.detection.thresholds import calibrated_band
 from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError
 
@@ -43,36 +47,64 @@ _STRENGTH = {"samples": 1, "labelled": 1, "reference": 2, "context": 2}
 
 
 class Combined:
-    """It is a `Learner` itself. `stack_rows` are each stack's training rows, just after fitting."""
+    """The scorers and what was learned over them. It is a `Learner` itself.
+
+    Attributes:
+        stack_rows: Each stack's training rows, just after fitting.
+        refusals: How many labelled responses of each class asserted nothing.
+    """
 
     name = "combined"
-    version = 1
+    version = 2
     evidence = ()
 
     def __init__(self, scorers: Sequence[Scorer] | None = None) -> None:
         self.scorers = with_defaults() if scorers is None else list(scorers)
         self.stacks: list[Stack] = []
         self.stack_rows: list[Ints] = []
+        self.refusals = [0, 0]
 
     def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Estimate | None]:
-        """None where no scorer has anything to go on."""
+        """None where there is nothing to go on."""
+        claiming = [case for case in cases if has_claims(case, tools)]
+        found = dict(zip(claiming, read_all(self.ready, claiming, tools), strict=True))
         return [
-            self.estimate(readings, tools) if readings else None
-            for readings in read_all(self.ready, cases, tools)
+            self.estimate(case, found[case], tools)
+            if case in found
+            else self.refusal()
+            if case.scorable
+            else None
+            for case in cases
         ]
 
-    def estimate(self, readings: Readings, tools: Toolkit) -> Estimate:
+    def estimate(self, case: Case, readings: Readings, tools: Toolkit) -> Estimate | None:
         """By the stack that uses the strongest, and then the most, of the evidence at hand.
 
         A source, a reference or samples that the stack has no better substitute for go to the
         ready-made detector.
         """
-        present = evidence_of(signals_of(readings))
-        usable = [stack for stack in self.stacks if set(stack.evidence) <= set(present)]
+        if not readings:
+            return None
+        present = set(evidence_of(signals_of(readings)))
+        if self._samples_are_outnumbered(case, readings):
+            present.remove("samples")
+        usable = [stack for stack in self.stacks if set(stack.evidence) <= present]
         stack = max(usable, key=_rank, default=None)
         if stack is None or any(_outweighs(kind, stack) for kind in present):
             return ready_made.estimate(readings, tools.settings)
         return stack.estimate(readings)
+
+    def refusal(self, without_label: int | None = None) -> Estimate | None:
+        """A response that asserts nothing counts as what such labelled responses were, if any."""
+        genuine, hallucinated = (n - (c == without_label) for c, n in enumerate(self.refusals))
+        if not genuine + hallucinated:
+            return None
+        summary = (
+            "It asserts nothing, as a refusal or a greeting does. Of such labelled responses, "
+            f"{genuine:,} counted as genuine and {hallucinated:,} as hallucinated."
+        )
+        score = math.log((hallucinated + 0.5) / (genuine + 0.5))
+        return Estimate(score, summary, made_by="refusals", band=calibrated_band)
 
     def fit(self, training: Labelled, tools: Toolkit) -> None:
         genuine, hallucinated = np.bincount(training.labels, minlength=2)
@@ -83,6 +115,8 @@ class Combined:
             )
         seed = tools.settings.seed
         self.scorers = [fitted(s, training, tools) if learns(s) else s for s in self.scorers]
+        refused = [not has_claims(case, tools) for case in training.cases]
+        self.refusals = np.bincount(training.labels[refused], minlength=2).tolist()
         sample = affordable(training, seed)
         # The other rows train only the stacks that need no evidence.
         evidence = dict(zip(sample, self._held_out_evidence(training, sample, tools), strict=True))
@@ -98,15 +132,20 @@ class Combined:
         self.stacks, self.stack_rows = [], []
         for kinds, rows in _trainable(readings[False], training.labels, len(sample)):
             table = [readings["labelled" in kinds][row] for row in rows]
-            self.stacks.append(Stack.fit(kinds, table, training.labels[rows], groups[rows], seed))
+            self.stacks.append(
+                Stack.fit(kinds, table, training.labels[rows], groups[rows], tools.settings)
+            )
             self.stack_rows.append(rows)
 
-    def read_beyond_sample(self, training: Labelled, rows: Ints, tools: Toolkit) -> list[Estimate]:
+    def read_beyond_sample(
+        self, training: Labelled, rows: Ints, tools: Toolkit
+    ) -> list[Estimate | None]:
         """Training rows whose evidence fitting did not read, each without its own label."""
         learned = self._learned_in_folds(training, tools, known=False)
         found = read_all(self.label_free, training.take(rows).cases, tools)
         return [
-            self.estimate(learned[row] | own, tools) for row, own in zip(rows, found, strict=True)
+            self.estimate(training.cases[row], learned[row] | own, tools)
+            for row, own in zip(rows, found, strict=True)
         ]
 
     def held_out_scores(self, *, known: bool) -> dict[int, tuple[int, float]]:
@@ -139,11 +178,16 @@ class Combined:
     def state(self) -> State:
         """The stacks, and under its name the state of each scorer that has one."""
         own = {each.name: each.state for each in self.scorers if hasattr(each, "state")}
-        return {"stacks": [asdict(stack) for stack in self.stacks], **own}
+        return {
+            "stacks": [asdict(stack) for stack in self.stacks],
+            "refusals": self.refusals,
+            **own,
+        }
 
     @state.setter
     def state(self, state: State) -> None:
         self.stacks = [Stack(**stack) for stack in state["stacks"]]
+        self.refusals = state.get("refusals", [0, 0])
         self.scorers = [copy.copy(scorer) for scorer in self.scorers]
         for scorer in self.scorers:
             if scorer.name in state:
@@ -155,6 +199,15 @@ class Combined:
         rest.scorers = [scorer for scorer in self.scorers if scorer.name not in names]
         rest.stacks = [stack for stack in self.stacks if not set(names) & set(stack.scorers)]
         return rest
+
+    def _samples_are_outnumbered(self, case: Case, readings: Readings) -> bool:
+        """Samples show only what a model believes, so they cannot outvote more labels."""
+        signals = signals_of(readings)
+        if signals.get("samples.score", 0) * signals.get("labelled.score", 0) >= 0:
+            return False
+        near = next(each for each in self.scorers if isinstance(each, Fisher)).neighbours(case)
+        known = any("labelled" in stack.evidence for stack in self.stacks)
+        return known and near is not None and near.counts[0] + near.copies[1] > len(case.samples)
 
     def _held_out_evidence(self, training: Labelled, rows: Ints, tools: Toolkit) -> list[Readings]:
         found = read_all(self.label_free, training.take(rows).cases, tools)
@@ -179,6 +232,12 @@ class Combined:
                 zip(held, read_all(refitted, training.take(held).cases, tools), strict=True)
             )
         return [found[row] for row in range(len(training))]
+
+
+def has_claims(case: Case, tools: Toolkit) -> bool:
+    key = case.response, case.question
+    [found] = tools.remember("has claims", [key], lambda _: [asserts_something(*key)])
+    return bool(found and case.scorable)
 
 
 def _fold_groups(training: Labelled) -> Ints:

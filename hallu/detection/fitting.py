@@ -10,16 +10,27 @@ from hallu import progress
 from hallu.arrays import Floats, Ints
 from hallu.detection.combined import Combined
 from hallu.detection.dataset import Dataset
-from hallu.detection.folds import affordable
+from hallu.detection.folds import affordable, splits, unseen_folds
 from hallu.detection.intervals import Bootstrap, has_both_classes
+from hallu.detection.language import unreadable_part
 from hallu.detection.novelty import TrainingRange
-from hallu.detection.protocol import MIN_PER_CLASS, Scorer, evidence_of, fitted, signals_of
+from hallu.detection.protocol import (
+    MIN_PER_CLASS,
+    Labelled,
+    Scorer,
+    evidence_of,
+    fitted,
+    read_all,
+    signals_of,
+)
 from hallu.detection.quality import Quality
+from hallu.detection.result import DEFAULT_ERROR_RATE, Verdict
 from hallu.detection.stack import Stack
 from hallu.detection.toolkit import Toolkit
 
 MIN_TEST_PER_CLASS = 10
 TEST_BUDGET_SHARE = 0.3
+LANGUAGE_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Fit:
 
     Attributes:
         identity: The labels only named the model that wrote each response.
+        other_language: Most training responses were not in English.
         usual_samples: How many samples a training response had.
         training_range: Worked out when it is first called, since it needs a model.
     """
@@ -35,6 +47,7 @@ class Fit:
     combined: Combined
     qualities: list[Quality]
     identity: bool
+    other_language: bool
     usual_samples: int
     training_range: Callable[[], TrainingRange]
 
@@ -62,7 +75,9 @@ def fit(data: Dataset, scorers: Sequence[Scorer], tools: Toolkit, *, identity: b
     sizes = [len(case.samples) for case in training.cases if case.samples]
     usual_samples = int(np.median(sizes)) if sizes else 0
     training_range = cache(partial(TrainingRange.of, training, tools.afresh()))
-    return Fit(final, qualities, identity, usual_samples, training_range)
+    some = training.cases[:: 1 + len(training) // LANGUAGE_SAMPLE]
+    other_language = 2 * sum(bool(unreadable_part(case)) for case in some) > len(some)
+    return Fit(final, qualities, identity, other_language, usual_samples, training_range)
 
 
 def training_ids(data: Dataset) -> Ints:
@@ -88,7 +103,7 @@ def _tested(
     """Each stack on the test rows that have its evidence."""
     seed = tools.settings.seed
     test = data.labelled(test_ids[affordable(data.labelled(test_ids), seed, TEST_BUDGET_SHARE)])
-    signals = [signals_of(each.readings if each else {}) for each in trial.read(test.cases, tools)]
+    signals = [signals_of(each) for each in read_all(trial.ready, test.cases, tools)]
     present = [set(evidence_of(each)) for each in signals]
     seen = np.isin(test.groups, data.groups[train_ids])
     found = []
@@ -98,29 +113,39 @@ def _tested(
         rows = np.flatnonzero(fair & (~seen | ("labelled" in stack.evidence)))
         if has_both_classes(test.labels[rows], MIN_TEST_PER_CLASS):
             scores = np.array([stack.log_odds(signals[row]) for row in rows])
-            found.append(
-                _quality(stack, "test", test.labels[rows], test.groups[rows], scores, seed)
-            )
+            verdicts = list(map(stack.band(DEFAULT_ERROR_RATE).verdict, scores))
+            found.append(_quality(stack, "test", test.take(rows), scores, verdicts, seed))
     return found
 
 
 def _cross_validated(stack: Stack, data: Dataset, ids: Ints, seed: int) -> Quality:
-    fair = data.representative(ids)
-    labels, scores = np.array(stack.labels)[fair], np.array(stack.held_out)[fair]
-    return _quality(stack, "cross-validation", labels, data.groups[ids][fair], scores, seed)
+    """Each fold's verdicts are at thresholds that were set on the other folds."""
+    scores, rows = np.array(stack.held_out), data.labelled(ids)
+    verdicts: list[Verdict] = ["unsure"] * len(rows)
+    for kept, held in splits(unseen_folds(rows.groups, seed)):
+        band = stack.band_from(kept, DEFAULT_ERROR_RATE)
+        for row in held:
+            verdicts[row] = band.verdict(scores[row])
+    fair = np.flatnonzero(data.representative(ids))
+    own = [verdicts[row] for row in fair]
+    return _quality(stack, "cross-validation", rows.take(fair), scores[fair], own, seed)
 
 
 def _quality(
-    stack: Stack, measured_by: str, labels: Ints, groups: Ints, scores: Floats, seed: int
+    stack: Stack, by: str, rows: Labelled, scores: Floats, verdicts: list[Verdict], seed: int
 ) -> Quality:
-    quality = Quality(list(stack.evidence), measured_by, len(labels))
-    if not has_both_classes(labels, 2):
+    quality = Quality(list(stack.evidence), by, len(rows))
+    if not has_both_classes(rows.labels, 2):
         return quality
-    found = Bootstrap.over_questions(labels, groups, seed).summary(scores)
+    found = Bootstrap.over_questions(rows.labels, rows.groups, seed).summary(scores)
+    given = np.array(verdicts) != "unsure"
+    wrong = (np.array(verdicts) == "hallucinated") != rows.labels
     return replace(
         quality,
         auroc=found["auroc"],
         auroc_low=found["auroc_low"],
         auroc_high=found["auroc_high"],
         balanced_accuracy=found["balanced_accuracy"],
+        verdicts_given=float(given.mean()),
+        verdicts_wrong=float(wrong[given].mean()) if given.any() else None,
     )

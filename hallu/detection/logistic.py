@@ -4,29 +4,35 @@ import numpy as np
 
 from hallu.arrays import Floats, Ints
 
+TOLERANCE = 1e-3
 
-def fit_logistic(x: Floats, labels: Ints, prior: Floats, penalties: Floats) -> tuple[Floats, float]:
-    """Weights and intercept that minimise log loss + ½·Σ penalty·(weight − prior)²."""
-    from scipy.special import expit
 
-    design = np.column_stack([x, np.ones(len(x))])
-    prior, penalties = np.append(prior, 0.0), np.append(penalties, 0.1)
+def fit_logistic(
+    x: Floats, labels: Ints, prior: Floats, penalties: Floats, guess: Floats | None = None
+) -> Floats:
+    """The weights that minimise log loss + ½·Σ penalty·(weight − prior)².
+
+    An intercept is a column of ones. A `guess` near the answer only saves steps.
+    """
 
     def loss(weights: Floats) -> float:
-        z = design @ weights
-        return float(
-            (np.logaddexp(0, z) - labels * z).sum() + penalties @ (weights - prior) ** 2 / 2
-        )
+        return log_loss(x @ weights, labels) + float(penalties @ (weights - prior) ** 2 / 2)
 
-    weights = np.zeros_like(prior)
+    weights = prior if guess is None else guess
+    reached = loss(weights)
     for _ in range(50):
-        p = expit(design @ weights)
-        gradient = design.T @ (p - labels) + penalties * (weights - prior)
-        step = np.linalg.solve((design.T * (p * (1 - p))) @ design + np.diag(penalties), gradient)
+        p = 0.5 + 0.5 * np.tanh(x @ weights / 2)
+        gradient = x.T @ (p - labels) + penalties * (weights - prior)
+        step = np.linalg.solve((x.T * (p * (1 - p))) @ x + np.diag(penalties), gradient)
         # Newton's step can overshoot where the classes nearly separate.
-        while np.abs(step).max() > 1e-6 and loss(weights - step) > loss(weights):
+        while (after := loss(weights - step)) > reached and np.abs(step).max() > TOLERANCE:
             step /= 2
-        weights = weights - step
-        if np.abs(step).max() <= 1e-6:
+        weights, reached = weights - step, after
+        if np.abs(step).max() <= TOLERANCE:
             break
-    return weights[:-1], float(weights[-1])
+    return weights
+
+
+def log_loss(log_odds: Floats, labels: Ints) -> float:
+    """Summed over the rows."""
+    return float((np.logaddexp(0, log_odds) - labels * log_odds).sum())

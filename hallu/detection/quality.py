@@ -18,7 +18,11 @@ EVIDENCE_NAMES = {
 
 @dataclass(frozen=True)
 class Quality:
-    """`measured_by` is "test", or "cross-validation" where the test rows cannot tell."""
+    """`measured_by` is "test", or "cross-validation" where the test rows cannot tell.
+
+    `verdicts_given` and `verdicts_wrong` are shares at the default error rate, on responses that
+    had no part in setting the thresholds.
+    """
 
     evidence: list[str]
     measured_by: str
@@ -27,6 +31,8 @@ class Quality:
     auroc_low: float | None = None
     auroc_high: float | None = None
     balanced_accuracy: float | None = None
+    verdicts_given: float | None = None
+    verdicts_wrong: float | None = None
 
     def __str__(self) -> str:
         if self.auroc is None or self.auroc_low is None or self.auroc_high is None:

@@ -14,8 +14,8 @@ import numpy as np
 
 from hallu import files
 from hallu.arrays import Floats, Ints
+from hallu.detection.estimate import Estimate
 from hallu.detection.protocol import Evidence, Readings, signals_of
-from hallu.detection.stack import Estimate
 from hallu.detection.thresholds import Band, calibrated_band, measured_band
 from hallu.settings import Settings
 
@@ -26,10 +26,13 @@ KINDS: tuple[Evidence, ...] = ("samples", "reference", "context")
 
 def estimate(readings: Readings, settings: Settings) -> Estimate:
     """Without any of `KINDS`, other scorers' scores rank the response but are not calibrated."""
-    weights, decisive = weigh(signals_of(readings), settings)
+    language = language_of(settings)
+    weights, decisive = weigh(signals_of(readings), language)
     if decisive is None:
         pushes = {name: reading.score for name, reading in readings.items()}
-        return Estimate(sum(pushes.values()), readings=readings, evidence=[], pushes=pushes)
+        return Estimate(
+            sum(pushes.values()), made_by="ready-made", readings=readings, pushes=pushes
+        )
     pushes = {
         name: sum(weights[signal] * reading.signals[signal] for signal in counted)
         for name, reading in readings.items()
@@ -37,16 +40,15 @@ def estimate(readings: Readings, settings: Settings) -> Estimate:
     }
     return Estimate(
         sum(pushes.values()),
+        made_by="ready-made",
         readings=readings,
         evidence=[kind for kind in KINDS if f"{kind}.score" in weights],
         pushes=pushes,
-        band=partial(band, _language(settings), decisive),
+        band=partial(band, language, decisive),
     )
 
 
-def weigh(
-    signals: Mapping[str, float], settings: Settings
-) -> tuple[dict[str, float], Evidence | None]:
+def weigh(signals: Mapping[str, float], language: str) -> tuple[dict[str, float], Evidence | None]:
     """The weight of each signal that counts, and the kind of evidence that leads.
 
     A response must satisfy both a source and a reference, so the worse of the two leads. Beside
@@ -55,7 +57,7 @@ def weigh(
     present = [kind for kind in KINDS if f"{kind}.score" in signals]
     grounds = [kind for kind in present if kind != "samples"] or present
     decisive = max(grounds, key=lambda kind: signals[f"{kind}.score"], default=None)
-    beside = {"samples": _data()[_language(settings)]["samples_weight"]}
+    beside = {"samples": _data()[language]["samples_weight"]}
     weights = {f"{k}.score": 1.0 if k == decisive else beside.get(k, 0.0) for k in present}
     return weights, decisive
 
@@ -91,7 +93,7 @@ def write_bands(language: str, held_out: Mapping[str, tuple[Floats, Ints]]) -> N
     _data.cache_clear()
 
 
-def _language(settings: Settings) -> str:
+def language_of(settings: Settings) -> str:
     return "multilingual" if settings.multilingual else "english"
 
 

@@ -89,6 +89,7 @@ def described(fit: Fit) -> dict[str, Any]:
     return {
         "quality": [asdict(quality) for quality in fit.qualities],
         "identity": fit.identity,
+        "other_language": fit.other_language,
         "usual_samples": fit.usual_samples,
     }
 
@@ -97,8 +98,9 @@ def fit_from(
     description: Mapping[str, Any], combined: Combined, training_range: Callable[[], TrainingRange]
 ) -> Fit:
     qualities = [Quality(**quality) for quality in description["quality"]]
-    identity, usual_samples = bool(description["identity"]), int(description["usual_samples"])
-    return Fit(combined, qualities, identity, usual_samples, training_range)
+    identity, other_language = (bool(description[key]) for key in ("identity", "other_language"))
+    usual_samples = int(description["usual_samples"])
+    return Fit(combined, qualities, identity, other_language, usual_samples, training_range)
 
 
 def model_revisions(settings: Settings) -> dict[str, str | None]:

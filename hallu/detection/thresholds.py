@@ -7,6 +7,8 @@ import numpy as np
 from hallu.arrays import Floats, Ints
 from hallu.detection.result import Verdict
 
+PRESUMED_ROWS = 10
+
 
 class Band(NamedTuple):
     """Log-odds up to `genuine` mean that, from `hallucinated` that, and between them unsure."""
@@ -20,13 +22,18 @@ class Band(NamedTuple):
         return "genuine" if log_odds <= self.genuine else "unsure"
 
 
-def measured_band(held_out: Floats, labels: Ints, error_rate: float) -> Band:
+def measured_band(
+    held_out: Floats, labels: Ints, error_rate: float, presumed: Band | None = None
+) -> Band:
     """Each side is as wide as it can be while at most `error_rate` of its verdicts are wrong.
 
-    One error is added, so that a few lucky rows do not make a side.
+    One error is added, so that a few lucky rows do not make a side. A `presumed` band, which was
+    measured elsewhere, counts as `PRESUMED_ROWS` right verdicts on each side.
     """
+    genuine, hallucinated = presumed or (-np.inf, np.inf)
     return Band(
-        -_edge(-held_out, labels == 1, error_rate), _edge(held_out, labels == 0, error_rate)
+        -_edge(-held_out, labels == 1, error_rate, -genuine),
+        _edge(held_out, labels == 0, error_rate, hallucinated),
     )
 
 
@@ -36,7 +43,7 @@ def calibrated_band(error_rate: float) -> Band:
     return Band(-edge, edge)
 
 
-def _edge(scores: Floats, wrong: Ints, error_rate: float) -> float:
+def _edge(scores: Floats, wrong: Ints, error_rate: float, presumed: float) -> float:
     order = np.argsort(-scores, kind="stable")
     ranked = scores[order]
     errors = (np.cumsum(wrong[order]) + 1) / (np.arange(len(order)) + 2)
@@ -44,4 +51,6 @@ def _edge(scores: Floats, wrong: Ints, error_rate: float) -> float:
     # A verdict must also be clearly the likelier one, however many sure ones could carry it.
     likely = ranked >= calibrated_band(min(0.5, 3 * error_rate)).hallucinated
     allowed = ranked[(errors <= error_rate) & last_of_ties & likely]
-    return float(allowed.min()) if len(allowed) else np.inf
+    beyond = wrong[scores >= presumed]
+    stands = beyond.sum() <= error_rate * (len(beyond) + PRESUMED_ROWS)
+    return float(allowed.min(initial=presumed if stands else np.inf))

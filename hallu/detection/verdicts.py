@@ -7,9 +7,13 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from hallu.detection import ready_made
+from hallu.detection.claims import asserts_something
+from hallu.detection.estimate import Estimate
+from hallu.detection.language import unreadable_part
 from hallu.detection.protocol import (
     Case,
     Finding,
+    Reading,
     Readings,
     Scorer,
     Span,
@@ -19,10 +23,9 @@ from hallu.detection.protocol import (
 )
 from hallu.detection.quality import describe_evidence
 from hallu.detection.result import MODEL_IDENTITY_CAVEAT, Check, Verdict
-from hallu.detection.stack import Estimate
 from hallu.detection.toolkit import Toolkit
-from hallu.paper import cleaning
 from hallu.phrases import CLASS_NAMES, listed
+from hallu.settings import Settings
 
 if TYPE_CHECKING:
     from hallu.detection.fitting import Fit
@@ -110,10 +113,10 @@ def explain(
     found = Explanation(
         detector=detector,
         verdict=estimate.band(error_rate).verdict(estimate.score),
-        reason=_what_decided(estimate),
+        reason=estimate.summary or _what_decided(estimate),
         score=estimate.score,
         probability=probability_of(estimate.score),
-        advice=_advice(case),
+        advice="" if estimate.made_by == "refusals" else _advice(case),
         evidence=list(estimate.evidence),
         readings=estimate.readings,
     )
@@ -122,11 +125,12 @@ def explain(
             f" That is not enough for a verdict that is wrong at most {100 * error_rate:g}% of "
             "the time."
         )
-    if fit and estimate.stack:
-        _add_fits_caveats(found, case, fit, tools)
-    else:
+    if estimate.made_by == "ready-made":
         _add_ready_mades_caveats(found, estimate, fit)
-    found.warnings += filter(None, [cleaning.unsuited(tools.settings, case.response)])
+    elif fit:
+        _add_fits_caveats(found, estimate, case, fit, tools)
+    measured = fit is not None and fit.other_language and estimate.made_by != "ready-made"
+    _withhold_if_unreadable(found, case, tools.settings, measured=measured)
     return found
 
 
@@ -141,6 +145,10 @@ def explain_alone(scorer: Scorer, case: Case, readings: Readings) -> Explanation
 def _unscorable(detector: str, case: Case, needs: Sequence[str]) -> Explanation:
     if not case.scorable:
         reason = "The response has no letters or digits. Give a response to check."
+    elif not asserts_something(case.response, case.question):
+        reason = (
+            "It asserts nothing, as a refusal or a greeting does, so there is nothing to check."
+        )
     elif needs and not set(needs) & set(case.evidence):
         reason = f"There is nothing to judge the response by. Add {describe_evidence(needs, 'or')}."
     else:
@@ -187,11 +195,15 @@ def _what_decided(estimate: Estimate) -> str:
     return " ".join(filter(None, parts))
 
 
-def _add_fits_caveats(found: Explanation, case: Case, fit: Fit, tools: Toolkit) -> None:
-    found.reliability = str(next(q for q in fit.qualities if q.evidence == found.evidence))
+def _add_fits_caveats(
+    found: Explanation, estimate: Estimate, case: Case, fit: Fit, tools: Toolkit
+) -> None:
     if fit.identity:
         found.probability = None
         found.warnings.append(MODEL_IDENTITY_CAVEAT)
+    if estimate.made_by == "refusals":
+        return
+    found.reliability = str(next(q for q in fit.qualities if q.evidence == found.evidence))
     few, many = sorted((min(len(case.samples), 6), min(fit.usual_samples, 6)))
     if "samples" in found.evidence and many > 2 * few:
         found.warnings.append(
@@ -214,6 +226,23 @@ def _add_ready_mades_caveats(found: Explanation, estimate: Estimate, fit: Fit | 
         found.warnings.append(
             f"The score of {listed(idle)} is shown, but counts only in a detector fitted on labels."
         )
+
+
+def _withhold_if_unreadable(
+    found: Explanation, case: Case, settings: Settings, *, measured: bool
+) -> None:
+    """`measured` says that the fit's own labels, and so its error rate, are for such text."""
+    english_only = settings.entailment_model == Settings().entailment_model
+    if not english_only or not (part := unreadable_part(case)):
+        return
+    found.warnings.append(
+        f"The {part} does not look like English, the only language that these models read. "
+        "Choose the multilingual models (--multilingual)."
+    )
+    if not measured:
+        found.verdict, found.probability, found.reliability, found.advice = "unsure", None, "", ""
+        found.reason = "There is no verdict on text that the models cannot read."
+        found.readings = {n: Reading(each.score) for n, each in found.readings.items()}
 
 
 def _advice(case: Case) -> str:

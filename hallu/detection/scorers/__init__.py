@@ -22,7 +22,7 @@ BUILT_IN: tuple[Callable[[], Scorer], ...] = (Text, Fisher, Consistency, Groundi
 OPTIONAL: dict[str, Callable[[], Scorer]] = {}
 CONTROLS = ("majority", "length", "tfidf", "question_only", "shuffled_labels")
 
-_RESERVED = ("combined", "evidence", "paper", "stacks", "text", "fisher", *CONTROLS)
+_RESERVED = ("combined", "evidence", "paper", "stacks", "refusals", "text", "fisher", *CONTROLS)
 _CAN_NEED = ("question", "samples", "reference", "context", "tokens")
 
 

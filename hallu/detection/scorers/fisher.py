@@ -226,7 +226,9 @@ class _Comparison:
         )
         leans = int(score > 0)
         likeness = (
-            f"is more like the {CLASS_NAMES[leans]}" if near.counts[leans] else "stands apart"
+            f"is more like the {CLASS_NAMES[leans]}"
+            if near.counts[leans]
+            else "stands apart from them"
         )
         summary = (
             f"Beside this question's {near.counts[0]} genuine and {near.counts[1]} hallucinated "

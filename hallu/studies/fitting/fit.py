@@ -51,8 +51,6 @@ def scorers_of(study: StudyRecord) -> list[Scorer]:
 
 
 def model_state(body: Mapping[str, Any]) -> State:
-    if "arrays" not in body:
-        return dict(body["model"])
     return saving.unpacked(dumps(body["model"]), b64decode(body["arrays"]))
 
 

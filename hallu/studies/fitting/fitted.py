@@ -33,7 +33,7 @@ class Fitted:
 
     detector: Detector
     fit: Fit
-    fit_id: str | None
+    fit_id: str
     ids: Ints
     training: Labelled
     held_out: list[tuple[int, float]]
@@ -93,4 +93,4 @@ def _restored(study: StudyRecord, body: dict[str, Any]) -> Fitted:
     training_range = cache(lambda: TrainingRange.of(training, study_tools(study)))
     found = saving.fit_from(body, combined, training_range)
     detector = Detector(settings=study.settings)._with(found, CheckingCache(study))
-    return Fitted(detector, found, body.get("fit_id"), ids, training, body["held_out"])
+    return Fitted(detector, found, body["fit_id"], ids, training, body["held_out"])

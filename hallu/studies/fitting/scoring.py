@@ -14,6 +14,7 @@ from hallu import progress
 from hallu.arrays import Singles
 from hallu.audit.learning import learning_curve
 from hallu.detection import verdicts
+from hallu.detection.combined import has_claims
 from hallu.detection.detector import Detector
 from hallu.detection.fitting import training_ids
 from hallu.detection.folds import affordable
@@ -125,14 +126,16 @@ def _trained_on(own: Fitted, data: StudyCases, tools: Toolkit) -> dict[int, Expl
     found = read_all(combined.label_free, training.take(sample).cases, tools)
     readings = dict(zip(sample, found, strict=True))
     explained = [_by_other_folds(own, row, readings.get(row, {})) for row in range(len(training))]
-    beyond = np.setdiff1d(np.arange(len(training)), sample)
+    refused = [row for row, case in enumerate(training.cases) if not has_claims(case, tools)]
+    estimates = {row: combined.refusal(without_label=training.labels[row]) for row in refused}
+    beyond = np.setdiff1d(np.arange(len(training)), [*sample, *refused])
     # Where labels only name a model, the evidence of the rest is not worth the minutes.
     if len(beyond) and not own.fit.identity:
-        estimates = combined.read_beyond_sample(training, beyond, tools)
+        estimates |= zip(beyond, combined.read_beyond_sample(training, beyond, tools), strict=True)
         tools.vectors([case.response for case in training.take(beyond).cases])
-        for row, estimate in zip(beyond, estimates, strict=True):
-            case = training.cases[row]
-            explained[row] = verdicts.explain(case, estimate, own.fit, DEFAULT_ERROR_RATE, tools)
+    for row, estimate in estimates.items():
+        case = training.cases[row]
+        explained[row] = verdicts.explain(case, estimate, own.fit, DEFAULT_ERROR_RATE, tools)
     return dict(zip(own.ids.tolist(), explained, strict=True))
 
 

@@ -5,9 +5,6 @@ from collections.abc import Collection, Mapping
 from hallu.detection.combined import Combined
 from hallu.detection.scorers import OPTIONAL, installed, with_defaults
 
-# Storage format 1 did not record them.
-_FIRST = {"combined": 1, "text": 1, "fisher": 1, "consistency": 1}
-
 
 def to_record(combined: Combined, used: Collection[str]) -> dict[str, int]:
     """A built-in scorer that had no evidence to read is left out, since it cannot matter."""
@@ -17,7 +14,8 @@ def to_record(combined: Combined, used: Collection[str]) -> dict[str, int]:
 
 def changed(recorded: Mapping[str, int] | None) -> list[str]:
     """The scorers that have another version since, or were removed or installed."""
-    recorded = recorded or _FIRST
+    if not recorded:
+        return [Combined.name]
     current = Combined([*(kind() for kind in OPTIONAL.values()), *with_defaults()]).versions
     return [
         *(name for name, version in recorded.items() if current.get(name) != version),

@@ -1,19 +1,22 @@
-"""The Check page's answer: the verdict first, then the reasons."""
+"""The Check page's answer: the verdict, the response with its wrong words, then the evidence."""
 
 from __future__ import annotations
 
-import textwrap
 from typing import TYPE_CHECKING
 
 import pandas as pd
 import streamlit as st
 
-from hallu.phrases import CLASS_NAMES
+from hallu.charts import marks
+from hallu.charts.formatted import formatted
+from hallu.detection.quality import describe_evidence
+from hallu.phrases import CLASS_NAMES, counted, percent
 from hallu.studies.analysis import grid
-from hallu.studies.fitting.quality import describe_evidence
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
+from hallu.ui.shell.feedback import worded
 from hallu.ui.shell.text import plain
+from hallu.ui.views import check_form
 from hallu.ui.widgets import marking
 from hallu.ui.widgets.drawing import draw
 from hallu.ui.widgets.findings import figure
@@ -21,9 +24,11 @@ from hallu.ui.widgets.glossary import TERMS
 from hallu.ui.widgets.tables import show_table
 
 if TYPE_CHECKING:
+    from hallu.detection.protocol import Case, Span
     from hallu.detection.verdicts import Explanation
     from hallu.store.studies import StudyRecord
     from hallu.studies.analysis.paper import PaperVerdict
+    from hallu.studies.fitting.check import Checked
 
 HEADINGS = {
     "hallucinated": ":orange[:material/warning: Hallucinated]",
@@ -31,44 +36,83 @@ HEADINGS = {
     "unsure": ":material/help: Unsure",
     "unscorable": ":material/block: Unscorable",
 }
-MAX_SHOWN_FINDINGS = 12
 
 
-def show_verdict(explained: Explanation, text: str) -> None:
+def show_invitation() -> None:
     with st.container(border=True):
-        st.header(HEADINGS[explained.verdict], anchor=False)
-        if explained.probability is not None:
-            chance = min(max(explained.probability, 0.01), 0.99)
-            bound = "" if chance == explained.probability else "Under " if chance < 0.5 else "Over "
-            scaffold.lead(f"{bound}{chance:.0%} likely to be hallucinated")
-        st.markdown(plain(explained.reason))
-        if explained.score is not None:
-            used = describe_evidence(explained.evidence)
-            had = "" if used in explained.reliability else f"Evidence used: {used}."
-            st.caption(plain(" ".join([had, explained.reliability, explained.advice])))
-        for warning in explained.warnings:
-            st.warning(plain(warning), icon=":material/info:")
-    flagged = [finding for finding in explained.findings if finding.status != "supported"]
-    if flagged:
-        marking.show_findings(text, flagged)
-        for finding in flagged[:MAX_SHOWN_FINDINGS]:
-            sentence = plain(textwrap.shorten(finding.sentence.text, 70, placeholder="…"))
-            caption = f"**{finding.status.capitalize()}**: “{sentence}” The nearest evidence"
-            lacks = f", which lacks {plain(', '.join(finding.missing))}" if finding.missing else ""
-            marking.show_field(f"{caption}{lacks}:", finding.evidence)
-        if len(flagged) > MAX_SHOWN_FINDINGS:
-            st.caption("`hallu check --format jsonl` gives the evidence for the other sentences.")
-
-
-def show_says(explained: Explanation) -> None:
-    says = [(name, reading.score, reading.summary) for name, reading in explained.readings.items()]
-    if explained.readings:
-        st.markdown("**Each detector's say**")
-        rows = pd.DataFrame(says, columns=["detector", "score", "why"])
-        rows.insert(1, "leans", [CLASS_NAMES[score > 0] for _, score, _ in says])
-        show_table(
-            rows, "detectors", columns={"why": st.column_config.TextColumn("Why", width=720)}
+        scaffold.lead("Paste a response and its source, and see which words are wrong")
+        st.markdown(
+            "Each claim is compared with the passages that bear on it. What they contradict or do "
+            "not support is marked, beside the passage. It needs no labels, and the text stays on "
+            "this machine."
         )
+        st.button(
+            "Try an example",
+            icon=":material/play_arrow:",
+            on_click=check_form.fill,
+            args=(check_form.EXAMPLE,),
+        )
+
+
+def show_verdict(explanation: Explanation, case: Case) -> None:
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.header(HEADINGS[explanation.verdict], anchor=False, width="content")
+            if explanation.probability is not None:
+                chance = percent(explanation.probability, certain=False).capitalize()
+                st.subheader(f"{chance} likely to be hallucinated", anchor=False, width="content")
+        st.markdown(plain(explanation.reason))
+        for warning in explanation.warnings:
+            st.warning(worded(warning), icon=":material/info:")
+        if explanation.score is not None:
+            used = describe_evidence(explanation.evidence)
+            had = "" if used in explanation.reliability else f"Evidence used: {used}."
+            st.caption(plain(" ".join([had, explanation.reliability, explanation.advice])))
+    spans = explanation.spans
+    if spans or explanation.findings:
+        with st.container(border=True):
+            st.html(formatted(case.response, spans))
+    if spans:
+        st.markdown(f"**{counted(len(spans), 'doubt')}, and the evidence**")
+        st.html(marks.beside_evidence(spans))
+
+
+def show_evidence(explanation: Explanation, case: Case) -> None:
+    """What was read as a claim and as a passage, for whoever doubts the verdict."""
+    if findings := explanation.findings:
+        with st.expander(f"{counted(len(findings), 'claim')} checked"):
+            rows = [(each.status, each.sentence.text, each.evidence) for each in findings]
+            show_table(pd.DataFrame(rows, columns=["status", "claim", "evidence"]), "claims")
+    if case.passages and findings:
+        with st.expander(f"The source, read as {counted(len(case.passages), 'passage')}"):
+            for number, passage in enumerate(case.passages):
+                cited = [span for span in explanation.spans if span.passage == number]
+                st.caption(f"Passage {number + 1}")
+                marking.show_html(marks.marked(passage, _places(passage, cited)))
+
+
+def show_scorers(checked: Checked) -> None:
+    readings = checked.explanation.readings
+    rows = [(name, reading.score, reading.summary) for name, reading in readings.items()]
+    if readings and checked.paper and checked.paper.margin is not None:
+        rows.append(("paper", checked.paper.margin, "By its keywords' distances, drawn below."))
+    if len(rows) > 1:
+        st.markdown("**Each scorer on its own**")
+        table = pd.DataFrame(rows, columns=["scorer", "score", "why"])
+        table.insert(1, "leans", [CLASS_NAMES[score > 0] for _, score, _ in rows])
+        show_table(table, "scorers", columns={"why": st.column_config.TextColumn("Why", width=720)})
+
+
+def show_nearest(study: StudyRecord, case: Case) -> None:
+    from hallu.studies.fitting.fitted import load_fitted
+
+    st.markdown("**The nearest labelled responses**")
+    show_table(load_fitted(study).nearest(case), "nearest")
+
+
+def _places(passage: str, spans: list[Span]) -> list[marks.Mark]:
+    found = ((passage.find(span.evidence), len(span.evidence)) for span in spans)
+    return [(start, start + length, "keyword") for start, length in found if start >= 0]
 
 
 def show_paper(study: StudyRecord, paper: PaperVerdict, text: str) -> None:
