@@ -137,7 +137,7 @@ def require_known(found: Scores) -> None:
         )
         require(
             same,
-            f"{command}\ngave {score}, and {KNOWN.name} has {expected}. If that is meant, renew it.",
+            f"{command}\ngave {score}, and {KNOWN.name} has {expected}. If so meant, renew it.",
         )
 
 

@@ -5,6 +5,7 @@ Libraries fill in for a missing file without a word, so they are only ever given
 
 import json
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from enum import IntEnum
 from fnmatch import fnmatch
 from pathlib import Path
@@ -27,6 +28,9 @@ PINNED = {
         "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
     ),
 }
+
+# That library takes "all-MiniLM-L6-v2" for one of its own models.
+_SHORT_FOR = "sentence-transformers/"
 
 _TOKENIZER_SETTINGS = (
     *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
@@ -60,9 +64,16 @@ def complete(name: str, need: Need) -> Path:
     """
     if Path(name).is_dir():
         return Path(name)
+    name = _full_name(name)
     commit = commit_of(name)
     if commit is None or _missing(name, commit, need):
-        commit, _ = _download(name, commit, need)
+        try:
+            commit, _ = _download(name, commit, need)
+        except HalluError:
+            if commit is None and "/" not in name:
+                with suppress(HalluError):
+                    return complete(_SHORT_FOR + name, need)
+            raise
     _in_use[_repository(name)] = commit
     return _snapshot(name, commit)
 
@@ -72,13 +83,14 @@ def mend(name: str, need: Need) -> bool:
     if Path(name).is_dir():
         return False
     try:
-        return _download(name, commit_of(name), need)[1]
+        return _download(_full_name(name), commit_of(name), need)[1]
     except HalluError:
         return False
 
 
 def commit_of(name: str) -> str | None:
     """What is cached stays in use, so that nothing changes or is downloaded again by itself."""
+    name = _full_name(name)
     if known := _in_use.get(_repository(name)):
         return known
     pinned = PINNED.get(name)
@@ -98,6 +110,11 @@ def modules(folder: Path) -> list[dict[str, str]]:
     """The layers of a sentence-transformers model, each with its `path` and `type`."""
     listed = _json(folder / "modules.json")
     return listed if isinstance(listed, list) else []
+
+
+def _full_name(name: str) -> str:
+    short = "/" not in name and not _repository(name).is_dir()
+    return _SHORT_FOR + name if short and _repository(_SHORT_FOR + name).is_dir() else name
 
 
 def _download(name: str, commit: str | None, need: Need) -> tuple[str, bool]:

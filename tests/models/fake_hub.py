@@ -27,7 +27,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
         hub.requests.append(path)
-        pattern = r"(?:/api/models)?/(\w+/[\w-]+)(?:/(revision|tree|resolve)/(\w+))?/?(.*)"
+        pattern = r"(?:/api/models)?/((?:[\w-]+/)??[\w-]+)(?:/(revision|tree|resolve)/(\w+)/?(.*))?"
         name, action, commit, file = re.fullmatch(pattern, path).groups()
         if name not in hub.latest:
             return self._reply(404, b"", {"X-Error-Code": "RepoNotFound"})

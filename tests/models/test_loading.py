@@ -165,6 +165,14 @@ def test_a_download_can_be_cancelled(hub, embedder):
     assert "model.safetensors" not in hub.downloads
 
 
+def test_a_sentence_transformers_model_is_found_by_its_short_name(hub, embedder):
+    commit = hub.publish("sentence-transformers/tiny", embedder)
+    assert_array_equal(embed("tiny"), embed(embedder))
+    hub.requests.clear()
+    embed("tiny")
+    assert (revisions.revision("tiny"), hub.requests) == (commit, [])
+
+
 def test_an_unknown_name_is_explained(hub):
     with pytest.raises(HalluError, match="neither a folder nor a model"):
         embed("someone/else")

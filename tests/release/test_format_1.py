@@ -51,11 +51,11 @@ def test_migrations_bring_the_workspace_to_the_schema_of_a_new_one(old, db):
         assert before.rows(COLUMNS) == new.rows(COLUMNS), "A schema change needs a migration."
 
 
-def test_the_storage_page_names_every_table_and_its_queries_run(old):
+def test_the_storage_page_names_every_table_and_its_queries_run(fitted):
     page = (APP_FOLDER / "docs" / "storage.md").read_text(encoding="utf-8")
     queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     assert queries
-    with old.read() as tx:
+    with fitted._record.db.read() as tx:
         assert [table for table, _, _ in tx.rows(COLUMNS) if f"`{table}`" not in page] == []
         for query in queries:
-            assert tx.rows(query.replace("'cutoff'", "'capitals'")), query
+            assert tx.rows(query.replace("'cutoff'", "'quiz'")), query
