@@ -1,6 +1,5 @@
 """The `hallu` command. Results go to standard output; progress and warnings to standard error."""
 
-import errno
 import os
 import sys
 from importlib import metadata
@@ -44,11 +43,7 @@ def _options(
 def main() -> None:
     try:
         with showing_progress():
-            try:
-                app(prog_name="hallu")
-            finally:
-                # Left to Python's exit, a failure here would be a traceback.
-                sys.stdout.flush()
+            app(prog_name="hallu")
     except HalluError as error:
         say(f"Error: {error}")
         sys.exit(2)
@@ -56,16 +51,5 @@ def main() -> None:
         say(str(cancelled))
         sys.exit(1)
     except BrokenPipeError:
-        # The reader, such as `head`, has seen enough.
-        _drop_output()
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        _drop_output()
-        say(f"Error: The output is incomplete: {error.strerror}. Free some space and try again.")
-        sys.exit(2)
-
-
-def _drop_output() -> None:
-    """Keep the final flush from failing too."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has seen enough; keep the final flush from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
