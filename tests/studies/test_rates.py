@@ -1,0 +1,125 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hallu.studies.labelling import review
+from hallu.studies.rates import rates
+from tests.cheap_scorers import answers
+
+pytestmark = pytest.mark.usefixtures("cheap_scorers")
+
+OLD_WRONG, NEW_WRONG = range(4), range(2, 16)
+
+
+def two_versions():
+    """40 questions. The new version mends two answers, spoils twelve and refuses three."""
+    rows = pd.concat(
+        [
+            answers(40, OLD_WRONG).assign(version="v1"),
+            answers(40, NEW_WRONG, refused=[37, 38, 39]).assign(version="v2"),
+        ],
+        ignore_index=True,
+    )
+    # The versions share no source, so that neither is the other's sample.
+    rows["context"] += " It is in " + rows["version"] + "."
+    moments = pd.Timestamp("2026-03-01 23:30", tz="UTC") + pd.to_timedelta(rows.index // 8, "D")
+    return rows.assign(
+        label=rows["response"].str.contains("1956").astype(float),
+        created_at=moments.tz_convert("Europe/Paris").astype(str),
+        team=["9", "10", "", "10"] * 20,
+    )
+
+
+@pytest.fixture
+def rate(cli):
+    def run(*arguments):
+        printed = cli("rate", "logs", *arguments, "--format=csv")
+        return pd.read_csv(io.StringIO(printed.out)), printed.err
+
+    return run
+
+
+def test_a_labelled_study_gets_exact_rates_without_any_scoring(empty, rate, monkeypatch):
+    empty.import_table("logs", two_versions())
+    monkeypatch.setattr("hallu.studies.fitting.scoring.bring_up_to_date", None)
+    table, said = rate("--by", "Version", "--against", "V1")
+    assert list(table)[:10] == [
+        *("group", "responses", "labelled", "rate", "rate_low", "rate_high", "method"),
+        *("difference", "difference_low", "difference_high"),
+    ]
+    assert table[["group", "rate", "method", "refusals"]].to_numpy().tolist() == [
+        ["all", 18 / 80, "exact", 3],
+        ["v1", 4 / 40, "exact", 0],
+        ["v2", 14 / 40, "exact", 3],
+    ]
+    assert 0 < table["difference_low"][2] < table["difference"][2] == pytest.approx(0.25)
+    for words in ("v2 hallucinates more than v1", "40 shared questions", "12 answers got worse"):
+        assert words in said
+    worse, _ = rate("--by", "version", "--against", "v1", "--worse")
+    assert worse["id"].tolist() == [f"a{n}" for n in range(4, 16)]
+    assert worse["response_before"].str.contains("1869").all()
+
+
+def test_groups_follow_any_column_and_time_in_utc(empty, rate):
+    empty.import_table("logs", two_versions())
+    assert rate("--by", "team")[0]["group"].tolist() == ["all", "9", "10", "(none)"]
+    assert rate("--by", "created_at")[0]["group"][1:3].tolist() == ["2026-03-01", "2026-03-02"]
+    weeks = rate("--per", "week")[0][1:].set_index("group")["responses"]
+    assert weeks.to_dict() == {"2026-02-23": 8, "2026-03-02": 56, "2026-03-09": 16}
+    assert len(rate("--by", "question")[0]) == 41
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        (["--by", "colour"], "'version'"),
+        (["--by", "version", "--against", "v3"], "'v1' or 'v2'"),
+        (["--by", "version", "--per", "day"], "not a date"),
+        (["--worse"], "--against"),
+        (["--as-is"], "without --as-is"),
+    ],
+)
+def test_bad_input_is_refused_before_any_scoring(empty, cli, monkeypatch, arguments, remedy):
+    empty.import_table("logs", two_versions().drop(columns="label"))
+    monkeypatch.setattr("hallu.studies.fitting.scoring.bring_up_to_date", None)
+    assert remedy in cli("rate", "logs", *arguments, exit_code=2).err
+
+
+def test_from_no_labels_to_some_drawn_in_review(empty, rate):
+    rows = two_versions()
+    study = empty.import_table("logs", rows.drop(columns="label"))
+    table, said = rate()
+    assert table["method"].tolist() == ["detector"]
+    assert table["rate"][0] == pytest.approx((18 * 0.9526 + 59 * 0.0474) / 80, abs=1e-3)
+    assert "leaves out the detector's own bias" in said
+    for _ in range(20):
+        draw = review.queue(study._record, "random").draw
+        review.set_label(
+            study._record, draw.response_id, int(rows["label"][draw.response_id]), "random"
+        )
+    whole = rates(study._record).whole
+    assert (whole.method, whole.random) == ("ppi++", 20)
+    assert whole.low < 18 / 80 < whole.high
+
+
+def test_imported_labels_are_a_sample_only_on_the_users_word(empty, rate):
+    rows = two_versions()
+    rows.loc[np.random.default_rng(0).permutation(80)[:40], "label"] = np.nan
+    empty.import_table("logs", rows)
+    table, said = rate()
+    assert (table["method"][0], "--random-labels" in said) == ("detector", True)
+    table, said = rate("--random-labels")
+    assert (table["method"][0], table["labelled"][0]) == ("ppi++", 40)
+    assert table["rate_low"][0] < 18 / 80 < table["rate_high"][0]
+    assert "bunch" not in said
+
+
+def test_vouched_labels_that_all_come_first_are_doubted(empty, rate):
+    rows = two_versions()
+    rows.loc[20:, "label"] = np.nan
+    empty.import_table("logs", rows)
+    table, said = rate("--random-labels", "--as-is", "--by", "version")
+    assert table["method"].tolist() == ["labels", "labels", "none"]
+    assert "do not look like a random sample" in said
