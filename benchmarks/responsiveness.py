@@ -18,7 +18,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.measuring import Row, median_seconds, row, show, time_command
 from benchmarks.synthetic import scored_study
 from hallu import Workspace
-from hallu.detection.sentences import opening, word_count
+from hallu.detection.claims.sentences import opening, word_count
 from hallu.ui.shell.navigation import PAGES
 
 REPEATS = 5

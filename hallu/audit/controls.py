@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from hallu.detection.claims.sentences import word_count
 from hallu.detection.protocol import Case, Labelled, Reading, State, log_odds
-from hallu.detection.sentences import word_count
 from hallu.detection.toolkit import Toolkit
 
 

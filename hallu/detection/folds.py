@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from hallu.arrays import Ints
+from hallu.detection.claims.sentences import word_count
 from hallu.detection.protocol import Labelled
-from hallu.detection.sentences import word_count
 
 FOLDS = 5
 # Entailment costs about as much per response as this many words of it do. The budget comes to

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from hallu.arrays import Ints, Singles
+from hallu.detection.claims.sentences import word_count
 from hallu.detection.folds import unseen_folds
 from hallu.detection.protocol import Case, Labelled
-from hallu.detection.sentences import word_count
 from hallu.detection.toolkit import Toolkit
 
 MAX_COMPARED = 1000

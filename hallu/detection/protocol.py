@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hallu.arrays import Floats, Ints
 from hallu.corpus.contexts import joined, passages_of
-from hallu.detection.sentences import Sentence
+from hallu.detection.claims.sentences import Sentence
 from hallu.errors import HalluError
 from hallu.logprobs import TokenLogprobs
 

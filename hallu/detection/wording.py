@@ -4,14 +4,19 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from hallu import reasoning
 from hallu.corpus.references import plain_words
-from hallu.detection.sentences import opening, split_sentences, word_count
+from hallu.detection.claims import find_claims
+from hallu.detection.claims.dates import plainly_dated
+from hallu.detection.claims.sentences import opening, split_sentences, word_count
 from hallu.paper.cleaning import stemmer, stop_words
 from hallu.settings import Settings
 
 GIST_WORDS = 32
 
 _CITATION = re.compile(r"\[\^?\d{1,2}\^?\]")
+_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_ONE_LETTER = re.compile(r"[^\d\u3040-\u30ff\u3400-\u9fff]")
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z][^\W\d_]+")
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nobody|nowhere|neither|nor|cannot|without)\b|n ?['’] ?t\b",
@@ -44,12 +49,12 @@ class Wording:
         return frozenset(term[i : i + 3] for term in padded for i in range(len(term) - 2))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4000)
 def wording(settings: Settings, text: str | None) -> Wording:
     text = _CITATION.sub(" ", text or "")
     stem, dropped = stemmer(settings), stop_words(settings)
-    words = plain_words(text)
-    kept = [word for word in words if word not in dropped and (len(word) > 1 or word.isdigit())]
+    words = plain_words(_IDEOGRAPH.sub(r" \g<0> ", text))
+    kept = [word for word in words if word not in dropped and not _ONE_LETTER.fullmatch(word)]
     # A leading "No" is the whole point of an answer, and "The Who" is all stop words.
     kept = [*kept, words[0]] if words[:1] == ["no"] else kept or words
     terms = frozenset(map(stem, kept))
@@ -73,10 +78,18 @@ def jaccard(first: frozenset[object], second: frozenset[object]) -> float:
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=2000)
+def asserted(question: str | None, response: str) -> str:
+    """The response's claims as one plain text. Of a refusal, all but the reasoning."""
+    texts = [plainly_dated(claim.text).text for claim in find_claims(response, question)]
+    stopped = [f"{text}." if text[-1].isalnum() else text for text in texts[:-1]]
+    return " ".join([*stopped, *texts[-1:]]) or reasoning.split(response)[1]
+
+
+@lru_cache(maxsize=2000)
 def gist(settings: Settings, question: str | None, response: str) -> str:
     """The part that answers: a short response whole, else the early sentence most on the point."""
-    response = _CITATION.sub("", response).strip()
+    response = asserted(question, response)
     sentences = split_sentences(response)[:3]
     if word_count(response) <= GIST_WORDS // 2 or not sentences:
         return response

@@ -25,6 +25,8 @@ class Recipe:
     model: str
     output: str
     is_embedding: bool = False
+    # How many texts are computed between two saves, and two reports of progress.
+    batch: int = TEXTS_PER_BATCH
 
     @property
     def key(self) -> str:
@@ -74,8 +76,8 @@ def cached(
     """One output a text. `compute` sees each missing text once, and each batch is saved at once."""
     found = cache.load(recipe, texts) if texts else {}
     missing = in_working_order(set(texts) - found.keys())
-    batches = progress.in_batches(stage, missing, TEXTS_PER_BATCH)
-    for batch in [missing] if 0 < len(missing) < MIN_TEXTS_REPORTED else batches:
+    batches = progress.in_batches(stage, missing, recipe.batch)
+    for batch in [missing] if 0 < len(missing) < min(recipe.batch, MIN_TEXTS_REPORTED) else batches:
         computed = dict(zip(batch, compute(batch), strict=True))
         cache.save(recipe, computed)
         found |= computed

@@ -6,6 +6,7 @@ from typing import Any
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
+from hallu.detection.calibration import CLAIM_MODEL, uses_claim_checker
 from hallu.generation.plan import Plan
 from hallu.models import loading, snapshots
 from hallu.settings import Settings
@@ -20,6 +21,7 @@ def fetch_models(
         loading.load(name, SentenceTransformer, device="cpu")
         yield name
     classifiers = [each.entailment_model for each in wanted]
+    classifiers += [CLAIM_MODEL] * uses_claim_checker(settings)
     kinds = dict.fromkeys(classifiers, AutoModelForSequenceClassification)
     for name, kind in (kinds | {settings.embedding_model: AutoModel}).items():
         loading.load(name, kind.from_pretrained)

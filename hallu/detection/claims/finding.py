@@ -46,6 +46,11 @@ class Claim:
     def is_fragment(self) -> bool:
         return word_count(self.text.text) <= FRAGMENT_WORDS
 
+    @property
+    def needs_lead(self) -> bool:
+        """It is a few words in answer to a question, or under a label."""
+        return word_count(self.text.text) <= FRAGMENT_WORDS // 2 and not self.lead.endswith(".")
+
     def sentence(self, response: str) -> Sentence:
         start, end = self.text.place or (0, len(response))
         return Sentence(response[start:end], start, end)

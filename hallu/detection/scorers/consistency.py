@@ -5,21 +5,23 @@ A model that knows an answer repeats it; one that invents, invents differently e
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
+from hallu.detection import calibration
+from hallu.detection.claims import find_claims
 from hallu.detection.protocol import (
     MAX_SAMPLES,
     Case,
-    Finding,
     Reading,
     log_odds,
     prefixed,
 )
-from hallu.detection.sentences import split_sentences
+from hallu.detection.scorers.support.answers import answering_claim, doubted_answer
 from hallu.detection.toolkit import Toolkit
-from hallu.detection.wording import jaccard, share
+from hallu.detection.wording import asserted, jaccard, share
 from hallu.models.cache import Pair
 from hallu.phrases import counted
 
@@ -28,11 +30,13 @@ MAX_ENTAILED_SAMPLES = 4
 
 class Consistency:
     name = "consistency"
-    version = 1
+    version = 2
     evidence = ("samples",)
 
-    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Reading]:
-        return _Comparison(tools).read(cases)
+    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Reading | None]:
+        asserting = [case for case in cases if find_claims(case.response, case.question)]
+        readings = dict(zip(asserting, _Comparison(tools).read(asserting), strict=True))
+        return [readings.get(case) for case in cases]
 
 
 class _Comparison:
@@ -96,28 +100,21 @@ class _Comparison:
             "semantic_entropy": -(shares * np.log(shares)).sum() / np.log(len(claims)),
             "same_meaning": (meanings[1:] == meanings[0]).mean(),
         }
-        score = (
-            1.2
-            + 2.0 * signals["contradicted"]
-            + 0.5 * signals["semantic_entropy"]
-            - 2.0 * signals["gist_in_samples"]
-            - 2.0 * signals["samples_in_response"]
-            - 1.0 * signals["facts_in_samples"]
-        )
+        score = calibration.calibrated(self._tools.settings, "samples", signals)
         summary = (
             f"Of {counted(len(others), 'other sample')} compared, {(entailed > 0.5).sum()} support "
-            f"its answer and {(contradicted > 0.5).sum()} contradict it; with it they hold "
+            f"its main answer and {(contradicted > 0.5).sum()} contradict it; with it they hold "
             f"{counted(len(shares), 'distinct meaning')}."
         )
-        findings = self._findings(case, contradicted)
-        return Reading(float(score), summary, prefixed("samples", score=score, **signals), findings)
+        found = Reading(score, summary, prefixed("samples", score=score, **signals))
+        return self._marked(found, case, contradicted) if score > 0 else found
 
     def _shared_wording(self, case: Case) -> dict[str, float]:
         """Overlap of what the answers add to the question: repeating it proves nothing."""
         tools = self._tools
         asked = tools.wording(case.question).terms
         texts = (case.response, *case.samples[:MAX_SAMPLES])
-        whole, *wholes = (tools.wording(text) for text in texts)
+        whole, *wholes = (tools.wording(asserted(case.question, text)) for text in texts)
         lead, *leads = (tools.wording(tools.gist(case.question, text)) for text in texts)
         added = [other.terms - asked for other in leads]
         votes = Counter(term for terms in added for term in terms)
@@ -162,13 +159,16 @@ class _Comparison:
             "samples_agree": float(np.mean(among_samples)) if among_samples else 0.3,
         }
 
-    def _findings(self, case: Case, contradicted: np.ndarray) -> tuple[Finding, ...]:
-        """The answering sentence, where most samples contradict it."""
-        gist = self._tools.gist(case.question, case.response)
-        terms = self._tools.wording(gist).terms
-        sentences = split_sentences(case.response)[:3]
-        if contradicted.mean() <= 0.5 or not sentences:
-            return ()
-        answer = max(sentences, key=lambda s: jaccard(terms, self._tools.wording(s.text).terms))
-        rival = self._tools.gist(case.question, case.samples[int(contradicted.argmax())])
-        return (Finding(answer, "contradicted", f"Another sample: {rival}"),)
+    def _marked(self, reading: Reading, case: Case, contradicted: np.ndarray) -> Reading:
+        """With the words of its answer that the most opposed sample lacks."""
+        tools = self._tools
+        rival = tools.gist(case.question, case.samples[int(contradicted.argmax())])
+        finding, spans = doubted_answer(
+            case.response,
+            answering_claim(case, tools),
+            known=f"{case.question or ''} {rival}",
+            evidence=f"Another sample: {rival}",
+            contradicted=bool(contradicted.mean() > 0.5),
+            score=reading.score,
+        )
+        return replace(reading, findings=(finding,), spans=spans)

@@ -10,28 +10,25 @@ from hallu.detection.toolkit import Toolkit
 
 class Grounding:
     name = "grounding"
-    version = 1
+    version = 2
     evidence = ("reference", "context")
 
-    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Reading]:
+    def read(self, cases: Sequence[Case], tools: Toolkit) -> list[Reading | None]:
         answers = iter(read_against_references(tools, [c for c in cases if c.reference]))
         sources = iter(read_against_sources(tools, [c for c in cases if c.passages]))
         return [
-            _merged(
-                [
-                    next(found)
-                    for found, has in ((answers, c.reference), (sources, c.passages))
-                    if has
-                ]
-            )
+            _merged(next(answers) if c.reference else None, next(sources) if c.passages else None)
             for c in cases
         ]
 
 
-def _merged(parts: list[Reading]) -> Reading:
-    """A response must satisfy both kinds of evidence, so the worse score stands."""
+def _merged(*readings: Reading | None) -> Reading | None:
+    """A response must satisfy both kinds of evidence, so the worse score stands, and leads."""
+    parts = sorted(filter(None, readings), key=lambda part: -part.score)
+    if not parts:
+        return None
     return Reading(
-        max(part.score for part in parts),
+        parts[0].score,
         " ".join(part.summary for part in parts),
         {name: value for part in parts for name, value in part.signals.items()},
         tuple(finding for part in parts for finding in part.findings),

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from hallu.arrays import Floats, Ints
+from hallu.detection.claims.sentences import opening, word_count
 from hallu.detection.protocol import Case, Labelled, Reading, State, prefixed
-from hallu.detection.sentences import opening, word_count
 from hallu.detection.toolkit import Toolkit
 from hallu.detection.wording import question_tail, share
 from hallu.phrases import CLASS_NAMES

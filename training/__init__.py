@@ -1,0 +1,1 @@
+"""Makes the ready-made detector's weights: `python -m training --help`."""
