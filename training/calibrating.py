@@ -32,7 +32,7 @@ SIGNALS = {
     # Without an adapter there is no score of words, and inflection makes any word look new.
     "plain claim": ("doubt", "new_number", "claims"),
     "reference": (
-        *("recall", "exact", "spelling", "missing_numbers", "complete"),
+        *("recall", "exact", "spelling", "missing_numbers"),
         *("denies_what_it_names", "contradiction", "gives_answer", "follows_from_answer"),
     ),
     "samples": (
