@@ -12,11 +12,10 @@ from typing import Any, TypeVar
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from transformers.pytorch_utils import Conv1D
 
 from hallu import progress
-from hallu.errors import HalluError
+from hallu.errors import CancelledError, HalluError
 from hallu.models import snapshots, validation
 from hallu.models.snapshots import Need
 
@@ -24,8 +23,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_PACKED_PARAMETERS = 1_000_000_000
-
-_LOAD_FAILURES = (OSError, ValueError, TypeError, ImportError, RuntimeError, SafetensorError)
 
 _loading = threading.RLock()
 _loaded: dict[tuple[object, ...], Any] = {}
@@ -60,7 +57,7 @@ def load(name: str, loader: Callable[..., R], **options: object) -> R:
     with explaining_failure(name):
         try:
             return _checked_load(folder, loader, need, options)
-        except _LOAD_FAILURES as error:
+        except Exception as error:
             if is_out_of_memory(error) or not snapshots.mend(name, need):
                 raise
         return _checked_load(snapshots.complete(name, need), loader, need, options)
@@ -108,9 +105,7 @@ def pack_for_cpu(model: Any) -> None:
     small = sum(w.numel() for w in weights) < MAX_PACKED_PARAMETERS
     if not (plain_cpu and small and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
         return
-    if not _packing_works():
-        return
-    for layer in model.modules():
+    for layer in model.modules() if _packing_works() else ():
         if type(layer) in (torch.nn.Linear, Conv1D):
             weight = layer.weight.detach()
             weight = weight.T.contiguous() if isinstance(layer, Conv1D) else weight
@@ -140,7 +135,10 @@ def _packed_linear(weight: Any, bias: Any, inputs: Any) -> Any:
 def explaining_failure(name: str) -> Iterator[None]:
     try:
         yield
-    except _LOAD_FAILURES as error:
+    except (CancelledError, HalluError):
+        raise
+    # A damaged file gives any kind of error, and in tokenizers a bare Exception.
+    except Exception as error:
         if is_out_of_memory(error):
             raise HalluError(
                 f"The model {name!r} does not fit in memory. Free some, choose a smaller model, "
