@@ -3,7 +3,16 @@
 import subprocess
 import sys
 
-NAMES = ("distances", "grid", "features", "generation", "responsiveness", "importing", "scale")
+NAMES = (
+    "distances",
+    "grid",
+    "features",
+    "generation",
+    "responsiveness",
+    "importing",
+    "scale",
+    "patches",
+)
 
 # A process each, so that one's models and threads do not slow the next.
 for name in sys.argv[1:] or NAMES:

@@ -9,6 +9,7 @@ import torch
 from transformers import AutoModel
 
 from benchmarks.measuring import Row, row, show
+from hallu.detection.calibration import CLAIM_MODEL
 from hallu.models import loading
 from hallu.models.entailment import narrow_relative_positions
 from hallu.settings import Settings
@@ -19,8 +20,8 @@ WORK = (
     (Settings().embedding_model, 64, 12),
     (Settings().entailment_model, 1, 40),
     (Settings().entailment_model, 24, 40),
-    ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 1, 64),
-    ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", 1, 400),
+    (CLAIM_MODEL, 1, 64),
+    (CLAIM_MODEL, 1, 400),
 )
 
 
