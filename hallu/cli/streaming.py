@@ -46,7 +46,8 @@ def check_file(
     ray: str | None,
 ) -> None:
     """`choices` are those of `Checker.check_cases`."""
-    if Choices(**choices).wants_paper and ray:
+    chosen = Choices(**choices)
+    if ray and (chosen.detector == "paper" or chosen.has_cell):
         raise HalluError("The paper's method needs the workspace, so it cannot run on Ray.")
     if output:
         resuming.require_usable(output, path)
@@ -57,7 +58,7 @@ def check_file(
         check: CheckBatches = partial(map, partial(checker.check_cases, **choices))
         if ray:
             check = stack.enter_context(cluster.connected(ray, saved, choices))
-            if isinstance(checker, Study) and choices["paper"]:
+            if isinstance(checker, Study) and chosen.paper:
                 progress.warn("On Ray, the paper's verdict is left out: it needs the workspace.")
         if output is None:
             _print(checked_batches(file, check, samples=samples), output_format)
