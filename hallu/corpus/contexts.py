@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from hallu.corpus.literals import parsed
-from hallu.corpus.table import as_text
+from hallu.corpus.table import as_text, is_blank
 
 SEPARATOR = "\n\n"
 
@@ -47,8 +47,10 @@ def joined(passages: Iterable[str]) -> str:
 
 
 def _passages(given: Any, depth: int) -> Iterator[str]:
-    value = _plain(given)
-    if depth and isinstance(value, dict) and (field := _text_field(value)):
+    value = parsed(given) if isinstance(given, str) else _plain(given)
+    if isinstance(value, str) or value is None:
+        yield as_text(value)
+    elif depth and isinstance(value, dict) and (field := _text_field(value)):
         yield from _passages(value[field], depth - 1)
     elif depth and isinstance(value, list) and not _holds_figures(value):
         for item in value:
@@ -60,8 +62,8 @@ def _passages(given: Any, depth: int) -> Iterator[str]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, str):
-        return parsed(value)
+    if value is None or isinstance(value, list | dict):
+        return value
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, tuple | set | Iterator):
@@ -93,5 +95,8 @@ def _field_name(key: str) -> str:
 
 def _holds_figures(items: list[Any]) -> bool:
     """A row or table of values means nothing once it is taken apart."""
-    cells = (cell for item in items for cell in (item if isinstance(item, list) else [item]))
-    return any(isinstance(cell, int | float) and cell == cell for cell in cells)
+    for item in items:
+        for cell in item if isinstance(item, list) else [item]:
+            if isinstance(cell, int | float) and not is_blank(cell):
+                return True
+    return False

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 _OPENING = re.compile(r"""\s*(?:\[\s*(?:[\]\[{('"\d-]|\w+\()|\{\s*['"}])""")
@@ -27,6 +28,14 @@ def parsed(value: Any) -> Any:
             return _value(ast.parse(source.strip(), mode="eval").body)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return value
+
+
+def unquoted(cell: Any) -> Any:
+    """The text that a JSON string spells. Any other cell comes back as it is."""
+    if isinstance(cell, str) and cell[:1] == cell[-1:] == '"':
+        with suppress(ValueError):
+            return json.loads(cell, strict=False)
+    return cell
 
 
 def _value(node: ast.expr | None) -> Any:

@@ -1,6 +1,7 @@
 """From a Table and its columns' roles to the frame of responses that the rest of hallu knows."""
 
 import json
+import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,9 +12,9 @@ from hallu import logprobs, progress
 from hallu.corpus import contexts, labels, limits
 from hallu.corpus.columns import PAIR
 from hallu.corpus.layout import AUTOMATIC, Layout
-from hallu.corpus.literals import parsed
+from hallu.corpus.literals import parsed, unquoted
 from hallu.corpus.references import as_reference
-from hallu.corpus.roles import Roles, Survey, opened, unquoted
+from hallu.corpus.roles import Roles, Survey, opened
 from hallu.corpus.table import Table, as_text, is_blank
 from hallu.phrases import counted, listed
 
@@ -24,6 +25,9 @@ LOGPROBS = "logprobs"
 _BOOKKEEPING = ("response_id", "label_origin", "label_drawn", "split_given")
 # These survive a trip through a file, because they decide what a detector may see and claim.
 _LASTING_ORIGINS = ("reference match", "model identity")
+# Backed by the Python strings that were read. Arrow would hold a second copy of each.
+_TEXT = pd.StringDtype("python", na_value=math.nan)
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _ALL_EMPTY = "every response is empty. Choose the column that has them."
 _SPLITS = {"": None, "train": "train", "training": "train", "test": "test", "testing": "test"}
 _VALIDATION = frozenset({"validation", "valid", "val", "dev", "development", "eval"})
@@ -41,7 +45,7 @@ def frame_of(values: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     )
     values = {**values, "context": [contexts.joined(each) or None for each in passages]}
     texts = {
-        name: pd.array(values.get(name, missing), dtype="Int8" if name == "label" else "str")
+        name: pd.array(values.get(name, missing), dtype="Int8" if name == "label" else _TEXT)
         for name in COLUMNS
     }
     objects = {"passages": passages, LOGPROBS: values.get(LOGPROBS, missing)}
@@ -181,7 +185,7 @@ def _extra(names: Collection[str], row: Sequence[str]) -> str | None:
         with suppress(ValueError, RecursionError):
             kept |= {as_text(k): as_text(v) for k, v in json.loads(kept["extra"]).items()}
             del kept["extra"]
-    return json.dumps(kept, ensure_ascii=False) if kept else None
+    return _as_json(kept) if kept else None
 
 
 def _splits(table: Table, header: str) -> list[str | None]:

@@ -1,9 +1,7 @@
 """What each column of a table is used as, judged by its header and a sample of its values."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from statistics import median
@@ -13,6 +11,7 @@ from hallu import progress
 from hallu.corpus import columns, contexts, labels
 from hallu.corpus.columns import PAIR
 from hallu.corpus.layout import Layout
+from hallu.corpus.literals import unquoted
 from hallu.corpus.references import matches_reference
 from hallu.corpus.table import Table, as_text, is_blank
 from hallu.errors import HalluError
@@ -216,14 +215,6 @@ def opened(table: Table, layout: Layout) -> Table:
         if header not in parents and (columns.ranked((header,), "context") or header == "logprobs")
     ]
     return table.flattened({*whole, layout.columns.get("context", "")})
-
-
-def unquoted(cell: Any) -> Any:
-    """The text that a JSON string spells. Any other cell comes back as it is."""
-    if isinstance(cell, str) and cell.startswith('"') and cell.endswith('"'):
-        with suppress(ValueError):
-            return json.loads(cell, strict=False)
-    return cell
 
 
 def _are_questions(texts: list[str]) -> bool:

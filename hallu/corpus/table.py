@@ -17,6 +17,8 @@ Record = tuple[int, Mapping[str, Any]]
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _BYTES_A_CELL = 8
+# Objects with more keys than this between them are data, such as counts by word.
+_MOST_KEYS_SPREAD = 200
 
 
 class Spelt(float):
@@ -50,7 +52,7 @@ class Table:
         while waiting:
             header, cells = waiting.pop()
             keys = dict.fromkeys(key for cell in cells if isinstance(cell, dict) for key in cell)
-            if header in whole or not keys:
+            if header in whole or not 0 < len(keys) <= _MOST_KEYS_SPREAD:
                 flat[_unique(header, flat)] = cells
                 continue
             count = len(flat) + len(waiting) + len(keys)
@@ -130,7 +132,7 @@ def as_text(value: Any) -> str:
 def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
-    return not value if isinstance(value, list | dict) else not as_text(value)
+    return not value if value is None or isinstance(value, list | dict) else not as_text(value)
 
 
 def _named(name: str, columns: dict[Any, list[Any]], numbers: list[int], log: str | None) -> Table:
@@ -147,9 +149,9 @@ def _unique(wanted: str, taken: Collection[str]) -> str:
 
 
 def _size(value: Any) -> int:
-    if isinstance(value, str | bytes):
+    if isinstance(value, (str, bytes)):
         return len(value)
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, (list, tuple, dict)):
         items = value.values() if isinstance(value, dict) else value
         return sum(map(_size, items)) + _BYTES_A_CELL * len(value)
     return 0

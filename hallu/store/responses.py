@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LabelOrigin = Literal["imported", "model identity", "reference match", "dashboard"]
+ROWS_INSERTED_AT_ONCE = 10_000
 
 
 def append(
@@ -34,7 +35,10 @@ def append(
         logprobs.save(tx, study_id, dict(zip(found.index, found, strict=True)))
     if "passages" in rows:
         rows["passage_lengths"] = [_lengths(passages) for passages in rows.pop("passages")]
-    tx.insert("responses", study_id, rows.drop(columns="label").assign(source=source))
+    # DuckDB copies what it is handed, so it gets a part at a time.
+    for start in range(0, len(rows), ROWS_INSERTED_AT_ONCE):
+        part = rows.iloc[start : start + ROWS_INSERTED_AT_ONCE]
+        tx.insert("responses", study_id, part.drop(columns="label").assign(source=source))
     labels = rows[["response_id", "label"]].assign(version=0, origin=origins, set_at=now())
     tx.insert("labels", study_id, labels[rows["label"].notna()])
 

@@ -93,5 +93,5 @@ def rows(name: str, kind: Format, records: Records, layout: Layout) -> Iterator[
 def _at(record: Mapping[str, Any], header: str) -> Any:
     value: Any = record
     for key in [header] if header in record else header.split("."):
-        value = value.get(key) if isinstance(value, Mapping) else None
+        value = value.get(key) if isinstance(value, dict) else None
     return value

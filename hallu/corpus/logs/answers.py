@@ -16,10 +16,11 @@ from hallu.phrases import counted
 Records = Callable[[], Iterator[Record]]
 Fields = Mapping[str, Any]
 
+_OWN_ROLES = ("question", "context", "reference", "model")
 # Under any name but "context", a shorter text is a tag or a file's name.
 _SHORTEST_UNSURE_CONTEXT = 25
 # How CSV exports spell a missing value.
-_NULLS = frozenset({"\\N", "null", "[]", "{}"})
+_NULLS = frozenset({"", "\\N", "null", "[]", "{}"})
 
 
 class Skipped(Enum):
@@ -54,7 +55,7 @@ class Answer:
 
     def row(self) -> dict[str, Any]:
         others, message = dict(self.others), self.message
-        own = {role: take(others, role) for role in ("question", "context", "reference", "model")}
+        own = {role: _take(others, role) if others else None for role in _OWN_ROLES}
         model = message.model or self.model or own["model"]
         time = self.time or first_of(others, "timestamp", "created_at", "created", "start_time")
         row = {
@@ -107,7 +108,7 @@ def final_answers(messages: list[Message], record: Fields, **about: Any) -> list
     passages = tuple(
         passage
         for place, message in enumerate(messages)
-        if place >= asked or message.role == "context"
+        if message.evidence and (place >= asked or message.role == "context")
         for passage in passages_of(message.evidence)
     )
     about.setdefault("question", messages[asked].text if asked >= 0 else "")
@@ -134,7 +135,7 @@ def others_of(record: Fields, used: Collection[str]) -> dict[str, Any]:
 
 def first_of(record: Any, *names: str) -> Any:
     """The first of these fields that has a value, if `record` is an object at all."""
-    if isinstance(record, Mapping):
+    if isinstance(record, dict):
         for name in names:
             if name in record and not is_null(record[name]):
                 return record[name]
@@ -142,10 +143,12 @@ def first_of(record: Any, *names: str) -> Any:
 
 
 def is_null(value: Any) -> bool:
-    return value is None or is_blank(value) or (isinstance(value, str) and value in _NULLS)
+    if isinstance(value, str):
+        return value in _NULLS or value.isspace()
+    return value is None or is_blank(value)
 
 
-def take(fields: dict[str, Any], role: str) -> Any:
+def _take(fields: dict[str, Any], role: str) -> Any:
     """Remove and give the field that is best named for a role, or else find it in `metadata`."""
     if (name := _named_for(fields, role)) is not None:
         return fields.pop(name)
@@ -160,6 +163,8 @@ def take(fields: dict[str, Any], role: str) -> Any:
 
 def moment(value: Any) -> datetime | None:
     """In UTC, from ISO 8601 or from seconds, down to nanoseconds, since 1970."""
+    if value is None or (isinstance(value, datetime) and value.tzinfo is UTC):
+        return value
     try:
         text = as_text(value).strip()
         if text.replace(".", "", 1).isdigit() and (seconds := float(text)) > 1e8:

@@ -1,7 +1,6 @@
 """DeepEval's saved data sets (snake_case) and test runs (camelCase), of one turn or several."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from hallu.corpus.contexts import passages_of
@@ -49,7 +48,7 @@ def _is_test_case(record: Fields) -> bool:
 
 def _test_case(record: Fields) -> list[Answer | Skipped]:
     turns = decoded(first_of(record, *_TURNS))
-    turns = [t for t in turns if isinstance(t, Mapping)] if isinstance(turns, list) else []
+    turns = [t for t in turns if isinstance(t, dict)] if isinstance(turns, list) else []
     last = turns[-1] if turns else record
     if "role" in last:
         chat = messages_in(turns, "user")

@@ -1,7 +1,7 @@
 """Langfuse's observations and traces: from blob storage (snake_case), its UI or API (camelCase)."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
@@ -38,6 +38,7 @@ _RETRIEVAL = re.compile(r"retriev|search|lookup|vector|rerank|(?:get|fetch).?(?:
 _MODEL = ("provided_model_name", "providedModelName", "model")
 _START = ("start_time", "startTime", "timestamp")
 _USED = ("id", "input", "output", "type", "observations", *_MODEL, *_START)
+_FROM_OPENTELEMETRY = ("attributes", "resourceAttributes", "scope")
 # Accounting and plumbing, which would only bury the user's own fields.
 _NOISE = re.compile(
     r"project_?id|parent_?obs|.*(?:usage|price|pricing|_?details)|model_?(?:id|param)|internal_?model"
@@ -84,7 +85,7 @@ def _step(number: int, record: Fields) -> Step:
         failed=as_text(record.get("level")).upper() == "ERROR",
         input=first_of(record, "input"),
         output=output,
-        documents=decoded(output) if kind in ("retriever", "tool") else None,
+        documents=output,
         about=partial(_about, record),
     )
 
@@ -92,11 +93,13 @@ def _step(number: int, record: Fields) -> Step:
 def _is_an_answer(output: Any) -> bool:
     """A chain that is named for its retrieval, such as RetrievalQA, returns an answer."""
     keys = {"answer", "result", "response", "role"}
-    return isinstance(value := decoded(output), Mapping) and not keys.isdisjoint(value)
+    return isinstance(value := decoded(output), dict) and not keys.isdisjoint(value)
 
 
 def _about(record: Fields) -> dict[str, Any]:
     others = others_of(record, _USED)
+    if isinstance(metadata := others.get("metadata"), dict):
+        others["metadata"] = others_of(metadata, _FROM_OPENTELEMETRY)
     return {
         "id": record.get("id"),
         "model": first_of(record, *_MODEL),
@@ -112,7 +115,7 @@ def _is_noise(name: str) -> bool:
 def _trace(record: Fields) -> list[Answer | Skipped]:
     inner = decoded(record.get("observations"))
     steps = (
-        [_step(0, each) for each in inner if isinstance(each, Mapping)]
+        [_step(0, each) for each in inner if isinstance(each, dict)]
         if isinstance(inner, list)
         else []
     )

@@ -1,14 +1,12 @@
 """Chat messages, in the spellings of OpenAI, Anthropic, Gemini, LangChain and OpenTelemetry."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from hallu import reasoning
 from hallu.corpus import columns
-from hallu.corpus.literals import parsed
+from hallu.corpus.literals import parsed, unquoted
 from hallu.corpus.logs import parts
 from hallu.corpus.table import as_text
 
@@ -59,18 +57,14 @@ class Message:
 
 def decoded(value: Any) -> Any:
     """What a cell spells. Some exports write JSON into a JSON string, and that into another."""
-    for _ in range(2):
-        if isinstance(value, str) and len(value) > 1 and value[0] == value[-1] == '"':
-            with suppress(ValueError):
-                value = json.loads(value, strict=False)
-    return parsed(value)
+    return parsed(unquoted(unquoted(value))) if isinstance(value, str) else value
 
 
 def is_chat(value: Any) -> bool:
     """Whether it is a list of messages, or one."""
     value = decoded(value)
     items = value[:3] if isinstance(value, list) else [value]
-    return any(isinstance(item, Mapping) and _role(item) for item in items)
+    return any(isinstance(item, dict) and _role(item) for item in items)
 
 
 def messages_in(value: Any, role: str, depth: int = _MAX_DEPTH) -> list[Message]:
@@ -81,7 +75,7 @@ def messages_in(value: Any, role: str, depth: int = _MAX_DEPTH) -> list[Message]
     given, value = value, decoded(value)
     if value is None or not depth:
         return []
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return _of_object(value, role, depth - 1)
     if not isinstance(value, list):
         return [said(role, as_text(value))]
@@ -90,7 +84,7 @@ def messages_in(value: Any, role: str, depth: int = _MAX_DEPTH) -> list[Message]
             return [said(_ROLES[speaker], text)]
         case [part, *_] if parts.is_part(part):
             return [_message(role, {"content": value})]
-        case [Mapping() | list(), *_]:
+        case [dict() | list(), *_]:
             return [message for item in value for message in messages_in(item, role, depth - 1)]
         case [str(text), *rest] if role == "user" or not rest:
             return [said(role, text)]
@@ -108,7 +102,7 @@ def said(role: str, text: str) -> Message:
 def _of_object(value: Mapping[str, Any], role: str, depth: int) -> list[Message]:
     if speaker := _role(value):
         inner = value.get("kwargs") or value.get("data")
-        return [_message(speaker, inner if isinstance(inner, Mapping) else value)]
+        return [_message(speaker, inner if isinstance(inner, dict) else value)]
     if choices := _choices(value):
         choices[0].other_choices = choices[1:]
         return choices[:1]
@@ -124,7 +118,7 @@ def _of_object(value: Mapping[str, Any], role: str, depth: int) -> list[Message]
             found[-1].model = found[-1].model or value.get("model")
             return documents + found
     # A chain or a graph names its only input or node as it likes.
-    if len(value) == 1 and isinstance(only := next(iter(value.values())), Mapping):
+    if len(value) == 1 and isinstance(only := next(iter(value.values())), dict):
         return messages_in(only, role, depth)
     return documents
 
@@ -148,11 +142,11 @@ def _choices(completion: Mapping[str, Any]) -> list[Message]:
     choices = decoded(completion.get("choices") or completion.get("candidates"))
     found = []
     for choice in choices if isinstance(choices, list) else ():
-        if isinstance(choice, Mapping):
+        if isinstance(choice, dict):
             inner = (
                 choice.get("message") or choice.get("content") or {"content": choice.get("text")}
             )
-            message = _message("assistant", inner if isinstance(inner, Mapping) else choice)
+            message = _message("assistant", inner if isinstance(inner, dict) else choice)
             message.logprobs, message.model = choice.get("logprobs"), completion.get("model")
             message.finish_reason = choice.get("finish_reason")
             found.append(message)
@@ -172,8 +166,11 @@ def _item(value: Mapping[str, Any]) -> Message | None:
 
 
 def _message(role: str, given: Mapping[str, Any]) -> Message:
-    fields = {name: value for name, value in given.items() if value not in (None, "", [], {})}
-    if isinstance(extra := fields.get("additional_kwargs"), Mapping):
+    fields = {name: value for name, value in given.items() if value or value == 0}
+    text = fields.get("content")
+    if fields.keys() == {"role", "content"} and role != "tool" and isinstance(text, str):
+        return said(role, as_text(text))
+    if isinstance(extra := fields.get("additional_kwargs"), dict):
         fields = {name: value for name, value in extra.items() if value} | fields
     value = next((fields[name] for name in _CONTENT if name in fields), "")
     content = parts.read(value)
@@ -191,13 +188,13 @@ def _message(role: str, given: Mapping[str, Any]) -> Message:
     message.evidence = [*content.results, *content.documents]
     if cited := fields.get("context"):
         # Azure's "On Your Data" returns the passages with the answer.
-        message.evidence.append(cited.get("citations") if isinstance(cited, Mapping) else cited)
+        message.evidence.append(cited.get("citations") if isinstance(cited, dict) else cited)
     return message
 
 
 def _defines_a_tool(content: Any) -> bool:
     """Langfuse's LangChain handler lists the available tools as messages."""
     content = decoded(content)
-    return isinstance(content, Mapping) and (
+    return isinstance(content, dict) and (
         content.get("type") == "function" or bool(content.keys() & {"input_schema", "parameters"})
     )

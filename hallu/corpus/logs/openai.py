@@ -1,6 +1,5 @@
 """OpenAI's chats (fine-tuning files, logged requests with their replies) and Batch output."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from hallu.corpus import columns
@@ -99,7 +98,7 @@ def _failed(part: Any) -> bool:
 
 def _is_batch(record: Fields) -> bool:
     result = decoded(first_of(record, "response", "error", "body", "result"))
-    is_envelope = isinstance(result, Mapping) and not is_chat(result)
+    is_envelope = isinstance(result, dict) and not is_chat(result)
     return "custom_id" in record and is_envelope
 
 

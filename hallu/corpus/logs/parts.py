@@ -33,7 +33,7 @@ class Content:
 def read(content: Any) -> Content:
     found = Content()
     for part in content if isinstance(content, list) else [content]:
-        if isinstance(part, Mapping):
+        if isinstance(part, dict):
             _add(found, part.get("message_content") or part)
         else:
             _say(found, as_text(part))
@@ -41,7 +41,7 @@ def read(content: Any) -> Content:
 
 
 def is_part(value: Any) -> bool:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, dict):
         return False
     kinds = (*_TEXTS, "thinking", "tool_use")
     return "message_content" in value or value.get("type") in kinds
@@ -55,14 +55,14 @@ def _add(found: Content, part: Mapping[str, Any]) -> None:
         found.reasoning += as_text(text)
     elif kind in CALLS or _value(part, *_CALL_KEYS):
         found.calls_tool = True
-    elif isinstance(result, Mapping):
+    elif isinstance(result, dict):
         failed = result.get("is_error") or result.get("status") == "error"
         found.results.append(
             None if failed else _value(result, "content", "response", "result", "output")
         )
     elif kind in ("document", "search_result"):
         source = part.get("source")
-        is_text = isinstance(source, Mapping) and source.get("type") == "text"
+        is_text = isinstance(source, dict) and source.get("type") == "text"
         found.documents.append(part["source"].get("data") if is_text else text)
     elif kind in _TEXTS or (not kind and not _OTHER_KEYS.isdisjoint(part)):
         _say(found, as_text(text))
@@ -75,7 +75,7 @@ def _add(found: Content, part: Mapping[str, Any]) -> None:
 def _value(part: Mapping[str, Any], *names: str) -> Any:
     value = next((part[name] for name in names if part.get(name)), None)
     # OpenAI's assistants and Vercel's SDK wrap it once more.
-    if isinstance(value, Mapping) and set(value) in ({"type", "value"}, {"annotations", "value"}):
+    if isinstance(value, dict) and set(value) in ({"type", "value"}, {"annotations", "value"}):
         return value["value"]
     return value
 

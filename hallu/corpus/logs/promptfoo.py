@@ -1,7 +1,7 @@
 """promptfoo's results: JSON or JSON Lines, and its CSV table with a column for each provider."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from hallu.corpus.logs.answers import (
@@ -67,7 +67,7 @@ def _result(record: Fields) -> list[Answer | Skipped]:
         _prompt(first_of(prompt, "raw")) + _output(output),
         record,
         id=record.get("id"),
-        model=first_of(provider, "label", "id") if isinstance(provider, Mapping) else provider,
+        model=first_of(provider, "label", "id") if isinstance(provider, dict) else provider,
         others=_variables(_merged(first_of(case, "vars"), decoded(record.get("vars"))))
         | others_of(about, ()),
     )
@@ -95,7 +95,7 @@ def _variables(variables: Fields) -> dict[str, Any]:
 
 
 def _merged(*objects: Any) -> dict[str, Any]:
-    return {k: v for each in objects if isinstance(each, Mapping) for k, v in each.items()}
+    return {k: v for each in objects if isinstance(each, dict) for k, v in each.items()}
 
 
 def _is_table_row(record: Fields) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from hallu import progress
 from hallu.corpus.contexts import passages_of
 from hallu.corpus.logs.answers import Answer, Fields, Found, Records, Skipped, final_answers
-from hallu.corpus.logs.messages import Message, messages_in
+from hallu.corpus.logs.messages import Message, decoded, messages_in
 
 Kind = Literal["model", "retriever", "reranker", "tool", "check", "other"]
 
@@ -152,7 +152,7 @@ def _complete(answer: Answer, lookups: list[Step], root: Step | None) -> None:
     """Add what the rest of the trace knows: the passages, and the words that the user saw."""
     found: dict[Kind, list[str]] = defaultdict(list)
     for step in lookups:
-        found[step.kind] += passages_of(step.documents)
+        found[step.kind] += passages_of(decoded(step.documents))
     given = [m.evidence for m in root.chat if m.role == "context"] if root else []
     retrieved = found["reranker"] or found["retriever"] or passages_of(given)
     # A tool that wraps a retriever returns the same passages again.
