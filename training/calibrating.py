@@ -128,9 +128,11 @@ def _matrix(names: Sequence[str], rows: Sequence[Mapping[str, float]]) -> Floats
 
 def _logistic(x: Floats, labels: Ints) -> tuple[Floats, float]:
     centre, spread = x.mean(0), np.maximum(x.std(0), 0.05)
-    zeros = np.zeros(len(centre))
-    weights, intercept = fit_logistic((x - centre) / spread, labels * 1, zeros, zeros + PENALTY)
-    return weights / spread, float(intercept - weights / spread @ centre)
+    design = np.column_stack([(x - centre) / spread, np.ones(len(x))])
+    penalties = np.append(np.full(len(centre), PENALTY), 0.1)
+    found = fit_logistic(design, labels * 1, np.zeros(len(penalties)), penalties)
+    weights = found[:-1] / spread
+    return weights, float(found[-1] - weights @ centre)
 
 
 def _write(tools: Toolkit, part: str, weights: dict[str, float]) -> None:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from hallu.detection.claims import chatter
 from hallu.detection.claims.layout import Line, visible_lines, without_reasoning
+from hallu.detection.claims.phrasebook import SIGN_OFF, SOURCE_LIST
 from hallu.detection.claims.sentences import Sentence, ending, split_sentences, word_count
 from hallu.detection.claims.traced import Traced
 
@@ -89,6 +90,7 @@ def _claims(response: str, question: str | None) -> Iterator[Claim]:
 def _parts(lines: list[Line]) -> Iterator[tuple[Line, Traced | None, bool]]:
     """What is not chatter, and whether it introduces the lines below. None ends an introduction."""
     refused = False
+    lines = list(_without_back_matter(lines))
     for number, line in enumerate(lines):
         introduces = number + 1 < len(lines) and _introduces(line)
         if line.kind == "prose" and number and lines[number - 1].kind in ("item", "code"):
@@ -103,6 +105,19 @@ def _parts(lines: list[Line]) -> Iterator[tuple[Line, Traced | None, bool]]:
             yield line, part, introduces and part is parts[-1]
         if introduces and not parts:
             yield line, None, False
+
+
+def _without_back_matter(lines: list[Line]) -> Iterator[Line]:
+    """A list of sources, and the name under a sign-off, are no claims."""
+    below = False
+    for line in lines:
+        text = line.text.text
+        brief = line.kind != "row" and word_count(text) <= 2 * FRAGMENT_WORDS
+        if brief and (mark := SOURCE_LIST.match(text) or SIGN_OFF.match(text)):
+            below = mark.end() == len(text)
+        elif not (below and brief and not text.endswith((".", "!")) and not _introduces(line)):
+            below = False
+            yield line
 
 
 def _introduces(line: Line) -> bool:

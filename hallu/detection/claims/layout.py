@@ -41,6 +41,8 @@ _MARKUP = re.compile(
 _BREAK = re.compile(r"(?i)</?(?:br|p|li|ul|ol|div|h\d)(?: [^<>]{0,300}| ?/)?>")
 # The parser would drop what lies deeper than its limit.
 _DEEP_NESTING = re.compile(r"(?m)^(?:[ \t]*+(?:>|[-*+] |\d\d?[.)] )){12,}")
+_NUMBERED = re.compile(r"(?m)^[ \t>]*+(?:[-*+] )?([0-9]{1,9})([.)])(?=\s|$)(.*)")
+_FOOTNOTE = re.compile(r"(?m)^\[\^?\d+\]: .*")
 _BULLET = re.compile(r"(?i)^(?:[•◦▪‣·–—✅✔✓➡→👉]\ufe0f?\s*|(?:step \d\d?[:.]|\(?\d\d?\))\s+)")
 _BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)+(?<![.!])\1:?")
 # The header of a table whose first column holds the keys.
@@ -62,7 +64,7 @@ def without_reasoning(text: Traced) -> Traced:
 
 
 def visible_lines(text: Traced) -> list[Line]:
-    return list(_record(text) or _markdown(text.sub(_BREAK, "\n").sub(_DEEP_NESTING, "")))
+    return list(_record(text) or _markdown(text))
 
 
 @cache
@@ -94,6 +96,7 @@ def _record(text: Traced) -> list[Line]:
 
 
 def _markdown(text: Traced) -> Iterator[Line]:
+    text = _without_false_lists(text.sub(_BREAK, "\n").sub(_DEEP_NESTING, "").sub(_FOOTNOTE, ""))
     lines = [text[match.start() : match.end()] for match in _LINE.finditer(text.text)]
     tokens = iter(_parser().parse(text.text))
     kind: Kind = "prose"
@@ -109,6 +112,17 @@ def _markdown(text: Traced) -> Iterator[Line]:
         elif token.type.startswith("list_item"):
             depth += token.nesting
         kind = "heading" if token.type == "heading_open" else "item" if depth else "prose"
+
+
+def _without_false_lists(text: Traced) -> Traced:
+    """To Markdown, "1901." begins a list. Here a number does so only if it counts on from 1."""
+    counted, edits = {0}, []
+    for match in _NUMBERED.finditer(text.text):
+        if int(match[1]) - 1 in counted and match[3].strip():
+            counted.add(int(match[1]))
+        elif int(match[1]) not in counted or not match[3].strip():
+            edits.append((*match.span(2), f"\\{match[2]}"))
+    return text.replaced(edits)
 
 
 def _paragraph(kind: Kind, lines: list[Traced], content: str) -> Iterator[Line]:
