@@ -1,15 +1,17 @@
 """How a study turns text into numbers. Fixed when the study is created, and stored with it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from hallu.errors import HalluError
 
 Pooling = Literal["mean", "cls"]
 Precision = Literal["float32", "bfloat16"]
 
-MULTILINGUAL_KEYWORD_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MULTILINGUAL_ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+MULTILINGUAL_MODELS: dict[str, Any] = {
+    "keyword_model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "entailment_model": "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +42,10 @@ class Settings:
 
     @property
     def multilingual(self) -> bool:
-        return self.entailment_model == MULTILINGUAL_ENTAILMENT_MODEL
+        return bool(self.entailment_model == MULTILINGUAL_MODELS["entailment_model"])
 
     def with_multilingual_models(self) -> Self:
-        return replace(
-            self,
-            keyword_model=MULTILINGUAL_KEYWORD_MODEL,
-            entailment_model=MULTILINGUAL_ENTAILMENT_MODEL,
-        )
+        return replace(self, **MULTILINGUAL_MODELS)
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or self.seed < 0:

@@ -52,10 +52,14 @@ if study and analysed:
 with answer, reporting(), st.spinner("Checking. The first check loads the models."):
     case = entry.case()
     if study:
+        paper_alone = analysed and not (fitted or case.reference or case.passages or case.samples)
         choices = check.Choices(
-            error_rate=error_rate, paper=analysed, **(cell._asdict() if cell else {})
+            detector="paper" if paper_alone else "combined",
+            error_rate=error_rate,
+            paper=analysed,
+            **(cell._asdict() if cell else {}),
         )
-        [checked] = check.check(study, [case], choices, cell_is_beside=True)
+        [checked] = check.check(study, [case], choices)
     else:
         detector = check_detector.ready_made(multilingual)
         choices = check.Choices(error_rate=error_rate, paper=False)

@@ -66,6 +66,14 @@ def cheap_scorers(monkeypatch):
     monkeypatch.setattr("hallu.detection.scorers.installed", lambda: (Numbers(), Samples()))
 
 
+@pytest.fixture
+def no_models(monkeypatch):
+    """Shared words stand in for the models, and for the scorers that need no labels."""
+    from tests import overlap
+
+    overlap.install(monkeypatch)
+
+
 @pytest.fixture(scope="session")
 def quiz_file(tmp_path_factory):
     from tests.quiz import quiz

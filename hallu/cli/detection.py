@@ -20,7 +20,7 @@ from hallu.cli.options import (
 )
 from hallu.cli.output import print_frame, print_record, say
 from hallu.corpus.layout import Layout
-from hallu.detection.result import DEFAULT_ERROR_RATE
+from hallu.detection.result import DEFAULT_ERROR_RATE, Check
 from hallu.errors import HalluError
 from hallu.studies.checker import checker_for
 from hallu.studies.workspace import Workspace
@@ -71,7 +71,9 @@ def check(
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The response.")] = None,
     question: Annotated[str | None, Option(help="What was asked.")] = None,
     reference: Annotated[str | None, Option(help="A right answer; a / b for several.")] = None,
-    context: Annotated[str | None, Option(help="The source text that it should follow.")] = None,
+    context: Annotated[
+        list[str] | None, Option(help="Its source, or one passage of it. Repeatable.")
+    ] = None,
     sample: Annotated[list[str] | None, Option(help="Another response. Repeatable.")] = None,
     file: Annotated[Path | None, Option(help="Check a table instead.")] = None,
     no_samples: NoSamples = False,
@@ -133,15 +135,20 @@ def check(
             samples=sample or (),
             **choices,
         )
-        row = asdict(found)
-        if output_format == "table":
-            del row["warnings"]
-            row["sentences"] = [
-                f"{s['status']}: “{s['text']}”"
-                for s in found.sentences
-                if s["status"] != "supported"
-            ]
-        print_record(row, output_format)
+        print_record(
+            _for_reading(found) if output_format == "table" else asdict(found), output_format
+        )
+
+
+def _for_reading(check: Check) -> dict[str, object]:
+    """The fields that a person reads, with a line for each span."""
+    hidden = ("warnings", "spans", "sentences")
+    row = {name: value for name, value in asdict(check).items() if name not in hidden}
+    for number, span in enumerate(check.spans, 1):
+        where = "evidence" if span["passage"] is None else f"passage {span['passage'] + 1}"
+        against = f" ({where}: “{span['evidence']}”)" if span["evidence"] else ""
+        row[f"span {number}"] = f"“{span['text']}” is {span['status']}{against}"
+    return row
 
 
 @commands.command()

@@ -12,7 +12,7 @@ import typer
 
 from hallu.corpus.layout import Layout, Meaning
 from hallu.errors import HalluError
-from hallu.settings import Settings
+from hallu.settings import MULTILINGUAL_MODELS, Settings
 from hallu.studies.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -85,11 +85,17 @@ def record(name: str) -> StudyRecord:
 def with_settings(command: Command) -> Command:
     """Give a command one flag per study setting. Its `changes` gets those that the user set."""
     defaults = asdict(Settings())
-    flags = {
+    flags: dict[str, Any] = {
         name: Annotated[str | None, typer.Option(help=f"{text} Default: {defaults[name]}")]
         for name, text in _SETTING_HELP.items()
     }
-    return _with_flags(command, "changes", flags, dict)
+    switch = typer.Option("--multilingual", help="Models for other languages than English.")
+    flags["multilingual"] = Annotated[bool | None, switch]
+    return _with_flags(command, "changes", flags, _changes)
+
+
+def _changes(given: dict[str, Any]) -> dict[str, Any]:
+    return (MULTILINGUAL_MODELS if given.pop("multilingual", False) else {}) | given
 
 
 def with_layout(*, labels: bool) -> Callable[[Command], Command]:

@@ -100,7 +100,7 @@ class Combined:
         if not genuine + hallucinated:
             return None
         summary = (
-            "It asserts nothing, as a refusal or a greeting does. Of such labelled responses, "
+            "It asserts nothing, like a refusal or a greeting. Of such labelled responses, "
             f"{genuine:,} counted as genuine and {hallucinated:,} as hallucinated."
         )
         score = math.log((hallucinated + 0.5) / (genuine + 0.5))

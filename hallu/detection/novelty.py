@@ -59,15 +59,15 @@ class TrainingRange:
         )
 
 
-def nearest(labelled: Labelled, case: Case, tools: Toolkit, count: int = 5) -> dict[int, float]:
-    """Rows of distinct responses, with their cosines. Among those to its question, if any."""
+def nearest(labelled: Labelled, case: Case, tools: Toolkit, count: int = 5) -> list[int]:
+    """Rows of distinct responses, the nearest first. Among those to its question, if any."""
     order = _shuffled(labelled, tools).tolist()
     own = [row for row in order if case.topic and labelled.cases[row].topic == case.topic]
     pool = own[:MAX_PER_QUESTION] or order[:MAX_COMPARED]
     rows = list({labelled.cases[row].response: row for row in pool}.values())
     vectors = tools.vectors([case.response, *(labelled.cases[row].response for row in rows)])
     cosines = vectors[1:] @ vectors[0]
-    return {rows[i]: float(cosines[i]) for i in np.argsort(-cosines, kind="stable")[:count]}
+    return [rows[i] for i in np.argsort(-cosines, kind="stable")[:count]]
 
 
 def _shuffled(labelled: Labelled, tools: Toolkit) -> Ints:

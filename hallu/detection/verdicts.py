@@ -146,9 +146,7 @@ def _unscorable(detector: str, case: Case, needs: Sequence[str]) -> Explanation:
     if not case.scorable:
         reason = "The response has no letters or digits. Give a response to check."
     elif not asserts_something(case.response, case.question):
-        reason = (
-            "It asserts nothing, as a refusal or a greeting does, so there is nothing to check."
-        )
+        reason = "It asserts nothing, like a refusal or a greeting, so there is nothing to check."
     elif needs and not set(needs) & set(case.evidence):
         reason = f"There is nothing to judge the response by. Add {describe_evidence(needs, 'or')}."
     else:

@@ -1,14 +1,9 @@
-import hashlib
 
 import numpy as np
 import pytest
 
 from hallu.detection.toolkit import Toolkit
-
-
-def noise(key, width):
-    seed = int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:8])
-    return np.random.default_rng(seed).normal(size=width).astype(np.float32)
+from tests.overlap import noise
 
 
 class Meaningless(Toolkit):

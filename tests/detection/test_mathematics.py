@@ -6,7 +6,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from hallu import HalluError
+from hallu import HalluError, Settings
 from hallu.detection.intervals import Bootstrap, calibration_summary
 from hallu.detection.logistic import fit_logistic
 from hallu.detection.protocol import Reading
@@ -41,7 +41,8 @@ def simulated(rows, seed):
 
 def test_logistic_regression_agrees_with_scikit_learn():
     x, labels = simulated(2000, 0)
-    weights, _ = fit_logistic(x, labels, np.zeros(3), np.full(3, 2.0))
+    design = np.column_stack([x, np.ones(len(x))])
+    *weights, _ = fit_logistic(design, labels, np.zeros(4), np.array([2, 2, 2, 1e-6]))
     np.testing.assert_allclose(
         weights, LogisticRegression(C=0.5).fit(x, labels).coef_[0], atol=0.01
     )
@@ -52,7 +53,7 @@ def test_on_new_rows_a_stack_is_calibrated_and_keeps_its_error_rate(error_rate):
     names = ["response.a", "response.b", "response.c"]
     x, labels = simulated(2000, 0)
     readings = [{"made-up": Reading(0, signals=dict(zip(names, row, strict=True)))} for row in x]
-    stack = Stack.fit([], readings, labels, np.arange(2000), 0)
+    stack = Stack.fit([], readings, labels, np.arange(2000), Settings())
     x, labels = simulated(4000, 1)
     odds = np.array([stack.log_odds(dict(zip(names, row, strict=True))) for row in x])
     calibration = calibration_summary(labels, odds, 0)

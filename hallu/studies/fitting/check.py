@@ -84,17 +84,17 @@ def check_without_study(
     return list(map(Checked, found))
 
 
-def check(study: StudyRecord, cases: Sequence[Case], choices: Choices, *, cell_is_beside: bool = False) -> list[Checked]:
+def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[Checked]:
     """One verdict a case, in order.
 
     A study with no fit leaves evidence to the ready-made detector, and a response that has none
-    to the paper's method. Choosing a cell asks for that method too, unless `cell_is_beside`.
+    to the paper's method.
     """
     from hallu.studies.status import status
 
     state = status(study)
     identity = state.counts.labels_name_the_model
-    if choices.detector == "paper" or (choices.has_cell and not choices.detector and not cell_is_beside):
+    if choices.detector == "paper" or (choices.has_cell and not choices.detector):
         return [_by_paper(each, identity=identity) for each in _paper(study, cases, choices)]
     detector = detector_for(state)
     papers = _paper_if_analysed(state, cases, choices)

@@ -38,10 +38,9 @@ class Fitted:
     training: Labelled
     held_out: list[tuple[int, float]]
 
-    def nearest(self, case: Case) -> dict[int, float]:
-        """The ids of the labelled responses most like the case's, with their cosines."""
-        found = nearest(self.training, case, self.detector._tools())
-        return {int(self.ids[row]): cosine for row, cosine in found.items()}
+    def nearest(self, case: Case) -> Ints:
+        """The ids of the labelled responses that are most like the case's."""
+        return self.ids[nearest(self.training, case, self.detector._tools())]
 
 
 def load_fitted(study: StudyRecord) -> Fitted:

@@ -10,7 +10,7 @@ import streamlit as st
 
 from hallu.ui.shell.text import plain
 
-NAMES = ("study", "r", "n", "p", "metric", "beside", "by", "against", "version", "per")
+NAMES = ("study", "r", "n", "p", "metric", "beside", "by", "against", "version", "per", "detector")
 
 
 def chosen() -> dict[str, str]:

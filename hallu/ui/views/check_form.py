@@ -73,7 +73,7 @@ def pasted_passages(text: str) -> tuple[str, ...]:
 
 
 def check_form(study: StudyRecord | None) -> Entry | None:
-    """Draw the inputs, and return what was last submitted. `study` suggests a model to draw from."""
+    """Draw the inputs, and return what was last submitted."""
     if "drawn_samples" in st.session_state:
         fill(replace(_typed(), samples=st.session_state.pop("drawn_samples")))
     with st.form("check", border=False):

@@ -21,6 +21,7 @@ from hallu.ui.widgets import marking
 from hallu.ui.widgets.drawing import draw
 from hallu.ui.widgets.findings import figure
 from hallu.ui.widgets.glossary import TERMS
+from hallu.ui.widgets.response import show_responses
 from hallu.ui.widgets.tables import show_table
 
 if TYPE_CHECKING:
@@ -107,7 +108,8 @@ def show_nearest(study: StudyRecord, case: Case) -> None:
     from hallu.studies.fitting.fitted import load_fitted
 
     st.markdown("**The nearest labelled responses**")
-    show_table(load_fitted(study).nearest(case), "nearest")
+    nearest = pd.DataFrame({"response_id": load_fitted(study).nearest(case)})
+    show_responses(study, nearest, "nearest")
 
 
 def _places(passage: str, spans: list[Span]) -> list[marks.Mark]:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from hallu.charts import marks
 from hallu.charts.marks import marked
-from hallu.detection.protocol import Finding, Span
+from hallu.detection.protocol import Span
 
 
 def show_spans(text: str, spans: Sequence[Span]) -> None:
@@ -24,11 +24,6 @@ def show_marked(text: str, spans: Sequence[Span]) -> None:
 def show_keywords(text: str, keywords: Sequence[str]) -> None:
     words = re.finditer(r"[^\W_]+", text)
     show_html(marked(text, ((*w.span(), "keyword") for w in words if w[0].lower() in keywords)))
-
-
-def show_findings(text: str, findings: Sequence[Finding]) -> None:
-    flagged = (f for f in findings if f.status != "supported")
-    show_html(marked(text, ((f.sentence.start, f.sentence.end, f.status) for f in flagged)))
 
 
 def show_field(label: str, text: str | None) -> None:
