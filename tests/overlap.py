@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hallu import Reading, Span
+from hallu.detection.claims.sentences import Sentence
 from hallu.detection.protocol import Finding, prefixed
 from hallu.detection.scorers.consistency import Consistency
 from hallu.detection.scorers.grounding import Grounding
-from hallu.detection.sentences import Sentence
 from hallu.detection.toolkit import Toolkit
 from hallu.paper import embeddings, keywords
 
@@ -90,7 +90,7 @@ def orders(count=60):
     """Answers about parcels with their sources. Every third gives another day than the source."""
     return pd.DataFrame(
         {
-            "response": f"Parcel {100 + row} arrives in {row % 5 + (7 if row % 3 == 0 else 1)} days.",
+            "response": f"Parcel {100 + row} arrives in {row % 5 + (1 if row % 3 else 7)} days.",
             "context": f"Parcel {100 + row} was sent, and arrives in {row % 5 + 1} days.",
             "label": int(row % 3 == 0),
         }

@@ -46,6 +46,10 @@ ROWS_FOR_ANY_STACK = 150
 _STRENGTH = {"samples": 1, "labelled": 1, "reference": 2, "context": 2}
 
 
+class TooFewLabelsError(HalluError):
+    """A class has too few labelled responses to fit on."""
+
+
 class Combined:
     """The scorers and what was learned over them. It is a `Learner` itself.
 
@@ -109,7 +113,7 @@ class Combined:
     def fit(self, training: Labelled, tools: Toolkit) -> None:
         genuine, hallucinated = np.bincount(training.labels, minlength=2)
         if min(hallucinated, genuine) < MIN_PER_CLASS:
-            raise HalluError(
+            raise TooFewLabelsError(
                 f"Fitting needs {MIN_PER_CLASS} labelled responses of each class, and has "
                 f"{hallucinated} hallucinated and {genuine} genuine. Import or label more."
             )

@@ -50,7 +50,8 @@ def is_foreign(text: str) -> bool:
     letters = "".join(words)
     if not letters.isascii() and 2 * sum(map(_is_latin, letters)) < len(letters):
         return len(letters) > 1
-    plain = [word for word in words if word.islower() and len(word) > 1]
+    # Shorter words, such as the "de la" of a name, say little.
+    plain = [word for word in words if word.islower() and len(word) > 2]
     english = sum(bool(_ENGLISH.fullmatch(word)) for word in words)
     if not plain or len(words) < MIN_WORDS or english >= MIN_ENGLISH_SHARE * len(words):
         return False

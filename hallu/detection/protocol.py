@@ -114,7 +114,6 @@ class Finding:
     sentence: Sentence
     status: Literal["supported", "unsupported", "contradicted"]
     evidence: str
-    missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

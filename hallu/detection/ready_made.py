@@ -14,6 +14,7 @@ import numpy as np
 
 from hallu import files
 from hallu.arrays import Floats, Ints
+from hallu.detection.calibration import language_of
 from hallu.detection.estimate import Estimate
 from hallu.detection.protocol import Evidence, Readings, signals_of
 from hallu.detection.thresholds import Band, calibrated_band, measured_band
@@ -91,10 +92,6 @@ def write_bands(language: str, held_out: Mapping[str, tuple[Floats, Ints]]) -> N
     with files.writing(DATA_FILE, kind, files.marked_with(b"samples_weight")) as file:
         file.write(f"{json.dumps(data, indent=1)}\n".encode())
     _data.cache_clear()
-
-
-def language_of(settings: Settings) -> str:
-    return "multilingual" if settings.multilingual else "english"
 
 
 @cache

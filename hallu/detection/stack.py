@@ -12,6 +12,7 @@ import numpy as np
 
 from hallu.arrays import Floats, Ints
 from hallu.detection import ready_made
+from hallu.detection.calibration import language_of
 from hallu.detection.estimate import Estimate
 from hallu.detection.folds import unseen_folds
 from hallu.detection.logistic import fit_logistic, log_loss
@@ -62,7 +63,7 @@ class Stack:
         groups: Ints,
         settings: Settings,
     ) -> Self:
-        language = ready_made.language_of(settings)
+        language = language_of(settings)
         rows = [_inputs(signals_of(each), evidence, language) for each in readings]
         names = list(dict.fromkeys(name for row in rows for name in row))
         x = np.array([[row.get(name, np.nan) for name in names] for row in rows])

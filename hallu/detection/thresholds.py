@@ -47,10 +47,12 @@ def _edge(scores: Floats, wrong: Ints, error_rate: float, presumed: float) -> fl
     order = np.argsort(-scores, kind="stable")
     ranked = scores[order]
     errors = (np.cumsum(wrong[order]) + 1) / (np.arange(len(order)) + 2)
-    last_of_ties = np.append(ranked[1:] < ranked[:-1], True)
+    following = np.append(ranked[1:], -np.inf)
     # A verdict must also be clearly the likelier one, however many sure ones could carry it.
-    likely = ranked >= calibrated_band(min(0.5, 3 * error_rate)).hallucinated
-    allowed = ranked[(errors <= error_rate) & last_of_ties & likely]
+    least = calibrated_band(min(0.5, 3 * error_rate)).hallucinated
+    allowed = (errors <= error_rate) & (following < ranked) & (ranked >= least)
+    # Halfway to the next row, or classes that lie far apart would leave all between them unsure.
+    edges = np.maximum((ranked + following) / 2, least)[allowed]
     beyond = wrong[scores >= presumed]
     stands = beyond.sum() <= error_rate * (len(beyond) + PRESUMED_ROWS)
-    return float(allowed.min(initial=presumed if stands else np.inf))
+    return float(edges.min(initial=presumed if stands else np.inf))

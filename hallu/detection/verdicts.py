@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from hallu.detection import ready_made
+from hallu.detection.calibration import language_of
 from hallu.detection.claims import asserts_something
 from hallu.detection.estimate import Estimate
 from hallu.detection.language import unreadable_part
@@ -149,6 +150,8 @@ def _unscorable(detector: str, case: Case, needs: Sequence[str]) -> Explanation:
         reason = "It asserts nothing, like a refusal or a greeting, so there is nothing to check."
     elif needs and not set(needs) & set(case.evidence):
         reason = f"There is nothing to judge the response by. Add {describe_evidence(needs, 'or')}."
+    elif not case.question:
+        reason = "It cannot be read without its question. Add the question."
     else:
         reason = "Nothing in the response could be scored."
     return Explanation(detector=detector, verdict="unscorable", reason=reason)
@@ -230,8 +233,7 @@ def _withhold_if_unreadable(
     found: Explanation, case: Case, settings: Settings, *, measured: bool
 ) -> None:
     """`measured` says that the fit's own labels, and so its error rate, are for such text."""
-    english_only = settings.entailment_model == Settings().entailment_model
-    if not english_only or not (part := unreadable_part(case)):
+    if language_of(settings) != "english" or not (part := unreadable_part(case)):
         return
     found.warnings.append(
         f"The {part} does not look like English, the only language that these models read. "

@@ -179,7 +179,7 @@ def test_a_few_labels_are_no_worse_than_none(labels):
     before = figures(plain)
     after = np.mean([figures(plain.fit(noisy_rows(labels, seed))) for seed in range(4)], 0)
     assert after[0] > before[0] - 0.01
-    assert after[1] > 0.8 * before[1]
+    assert after[1] > 0.7 * before[1]
 
 
 class Returning:

@@ -26,7 +26,7 @@ def test_other_languages_are_told(text):
     [
         "No.",
         "1901",
-        "Gabriel García Márquez wrote Cien años de soledad.",
+        "It was Gabriel García Márquez who wrote that, in Cien años de soledad.",
         "Ludwig van Beethoven, Johann Sebastian Bach",
         "Staphylococcus aureus causes impetigo.",
         "The word 東京 means eastern capital.",

@@ -29,13 +29,6 @@ def html(page):
     return "".join(each.proto.body for each in page.get("html"))
 
 
-@pytest.fixture
-def study(empty):
-    found = empty.import_table("quiz", quiz())
-    found.analyze()
-    return found
-
-
 def test_an_empty_workspace_marks_the_wrong_words_beside_their_passage(empty, open_page):
     source = "The canal is long.\n\nThe canal opened in 1869."
     page = check(open_page("Check"), response="- It opened in **1956**.", context=source)
@@ -50,7 +43,16 @@ def test_the_example_is_checked_in_one_click(empty, open_page):
     assert "Hallucinated" in page.header[0].value
 
 
-def test_it_opens_on_the_ready_made_detector_unless_a_fitted_study_is_chosen(study, open_page):
+def test_a_study_checks_only_once_chosen_and_evidence_counts_before_its_fit(empty, open_page):
+    study = empty.import_table("quiz", quiz())
+    study.analyze()
+    page = open_page("Check", study="quiz")
+    for city, verdict in (("Lima", "Genuine"), ("Quito", "Hallucinated")):
+        check(page, question=PERU, response=f"It is {city}.", reference="Lima")
+        assert verdict in page.header[0].value
+        assert "likely to be hallucinated" in page.subheader[0].value
+    assert not page.warning
+
     study.fit()
     page = check(open_page("Check"), question=PERU, response="It is Quito.")
     assert "Unscorable" in page.header[0].value
@@ -58,15 +60,6 @@ def test_it_opens_on_the_ready_made_detector_unless_a_fitted_study_is_chosen(stu
     assert "Hallucinated" in page.header[0].value
     assert {"Score as hallucinated", "This cell's test accuracy"} <= {m.label for m in page.metric}
     assert set(page.dataframe[-1].value["question"]) == {PERU}
-
-
-def test_evidence_counts_in_a_study_that_is_analysed_and_not_fitted(study, open_page):
-    page = open_page("Check", study="quiz")
-    for city, verdict in (("Lima", "Genuine"), ("Quito", "Hallucinated")):
-        check(page, question=PERU, response=f"It is {city}.", reference="Lima")
-        assert verdict in page.header[0].value
-        assert "likely to be hallucinated" in page.subheader[0].value
-    assert not page.warning
 
 
 def test_an_empty_response_is_refused(empty, open_page):

@@ -151,9 +151,7 @@ def _fit(counts: Any, states: Floats, asked: Any, labels: Ints) -> State:
 
 def _leanings(state: State, counts: Any, states: Floats, asked: Any) -> Floats:
     """Each model's probability less the training rate, which differs by fold: shape (rows, 2)."""
-    words = (
-        _tfidf(counts, state["columns"], state["idf"]) @ state["word_weights"]
-    )
+    words = _tfidf(counts, state["columns"], state["idf"]) @ state["word_weights"]
     dense = np.zeros(len(words))
     if asked.any() and len(state["state_weights"]):
         dense = asked * (states @ state["state_weights"] + state["state_offset"])

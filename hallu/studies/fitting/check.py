@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hallu import progress
+from hallu.detection.combined import TooFewLabelsError
 from hallu.detection.detector import Detector
 from hallu.detection.protocol import Case
 from hallu.detection.result import (
@@ -101,7 +102,12 @@ def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[C
     found = detector._explain(
         cases, choices.error_rate, keywords=choices.paper and not papers, only=choices.scorer
     )
-    if detector._fit and status(study).state("fit") != "current":
+    # Finding the detector may have refitted it.
+    if (
+        detector._fit
+        and state.state("fit") != "current"
+        and status(study).state("fit") != "current"
+    ):
         for explanation in found:
             explanation.warnings.append(OUT_OF_DATE)
     if not papers:
@@ -121,7 +127,11 @@ def detector_for(state: Status) -> Detector:
 
     if state.state("fit") == "missing":
         return Detector(settings=state.study.settings)
-    return load_fitted(state.study).detector
+    try:
+        return load_fitted(state.study).detector
+    except TooFewLabelsError as error:
+        progress.warn(f"{error} Until then the ready-made detector checks.")
+        return Detector(settings=state.study.settings)
 
 
 def _paper(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[PaperVerdict]:

@@ -45,26 +45,27 @@ class Fitted:
 
 def load_fitted(study: StudyRecord) -> Fitted:
     """Kept in memory until the next fit. One made by other scorers or models is refitted."""
-    found = _load(study, _fitted_at(study))
+    found = _load(study, *_stamp(study))
     if isinstance(found, str):
         progress.warn(f"Refitting the detector of {study.name!r}, once, because {found}.")
         fit(study)
-        found = _load(study, _fitted_at(study))
+        found = _load(study, *_stamp(study))
     assert isinstance(found, Fitted)
     return found
 
 
-def _fitted_at(study: StudyRecord) -> datetime:
+def _stamp(study: StudyRecord) -> tuple[datetime, str]:
+    """When it was fitted, and the scorers of today."""
     with study.db.read() as tx:
         studies.require_present(tx, study)
         computed_at = results.computed_at(tx, study.id, "fit")
     if computed_at is None:
         raise HalluError(f"The study {study.name!r} has no fitted detector. Fit it first.")
-    return computed_at
+    return computed_at, str(Combined().versions)
 
 
 @lru_cache(maxsize=4)
-def _load(study: StudyRecord, _fitted_at: datetime) -> Fitted | str:
+def _load(study: StudyRecord, *_stamp: object) -> Fitted | str:
     """Or why it must be refitted."""
     with study.db.read() as tx:
         result = results.load(tx, study.id, "fit")

@@ -66,18 +66,6 @@ def test_a_stricter_error_rate_makes_it_unsure(fitted):
     assert fitted.check("Paris.", question=QUESTION, error_rate=0.001).verdict == "unsure"
 
 
-def test_evidence_that_the_fit_never_saw_counts_but_gives_no_probability(fitted):
-    rows = quiz().drop(columns="reference")
-    study = Workspace().import_table("bare", rows)
-    study.fit()
-    agreeing, disputing = (
-        study.check("It is Paris.", question=QUESTION, reference=r) for r in ("Paris", "Vichy")
-    )
-    assert (agreeing.verdict, disputing.verdict) == ("genuine", "unsure")
-    assert agreeing.score < 0 < disputing.score
-    assert agreeing.probability is None
-
-
 def test_text_unlike_the_study_is_flagged(fitted):
     assert any(
         "unlike" in warning for warning in fitted.check("Whisk the eggs well. " * 30).warnings
@@ -104,11 +92,19 @@ def test_a_file_gives_a_row_per_row_and_its_labels_are_never_read(fitted, cli, t
     )
 
 
-def test_without_a_study_there_is_a_score_and_no_verdict(empty, cli):
+def test_without_a_study_the_ready_made_detector_checks_and_no_workspace_is_made(home, cli):
     [row] = cli("check", "none", "It is Lyon.", "--question", QUESTION, "--reference", "Paris")
-    assert (row["verdict"], row["probability"]) == ("unsure", None)
-    assert row["score"] > 0
+    assert row["verdict"] == "hallucinated"
+    assert row["probability"] > 0.5
     assert cli("check", "none", "It is Lyon.")[0]["verdict"] == "unscorable"
+    assert not home.exists()
+
+
+def test_a_saved_detector_is_named_in_place_of_its_study(fitted, cli, tmp_path):
+    cli("fit", "quiz", "--save", tmp_path / "quiz.detector")
+    asked = ("It is Lille.", "--question", QUESTION, "--no-paper")
+    assert cli("check", tmp_path / "quiz.detector", *asked) == cli("check", "quiz", *asked)
+    assert "multilingual" in cli("check", "quiz", *asked, "--multilingual", exit_code=2)
 
 
 def test_the_papers_detector_says_when_there_are_no_keywords(fitted, cli):
@@ -193,7 +189,10 @@ def test_the_audit_has_every_detector_and_control(fitted, cli):
         *("majority", "length", "tfidf", "question_only", "shuffled_labels"),
     }
     assert ("fisher", "unseen") not in rows
-    assert all(row["auroc_low"] <= row["auroc"] <= row["auroc_high"] for row in rows.values())
+    # Sixty responses to ten questions cannot pin down a control that ranks no better than chance.
+    assert (
+        0.1 < rows["length", "unseen"]["auroc_high"] - rows["length", "unseen"]["auroc_low"] < 0.7
+    )
     assert rows["majority", "unseen"]["auroc"] == 0.5
     assert rows["combined", "unseen"]["auroc"] > 0.95
     assert rows["shuffled_labels", "unseen"]["auroc"] < 0.7
