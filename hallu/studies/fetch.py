@@ -7,7 +7,6 @@ from sentence_transformers import SentenceTransformer
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from hallu.detection.calibration import CLAIM_MODEL, uses_claim_checker
-from hallu.detection.calibration import CLAIM_MODEL
 from hallu.generation.plan import Plan
 from hallu.models import loading, snapshots
 from hallu.settings import Settings
@@ -21,7 +20,7 @@ def fetch_models(
     for name in dict.fromkeys(each.keyword_model for each in wanted):
         loading.load(name, SentenceTransformer, device="cpu")
         yield name
-    classifiers = [CLAIM_MODEL, *(each.entailment_model for each in wanted)]
+    classifiers = [each.entailment_model for each in wanted]
     classifiers += [CLAIM_MODEL] * uses_claim_checker(settings)
     kinds = dict.fromkeys(classifiers, AutoModelForSequenceClassification)
     for name, kind in (kinds | {settings.embedding_model: AutoModel}).items():
