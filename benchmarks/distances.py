@@ -1,4 +1,4 @@
-"""All pairs of 1,024 vectors of 768 dimensions in three norms. The target is 40 times torch."""
+"""All pairs of 1,024 vectors of 768 dimensions in three norms, beside torch and SciPy."""
 
 import numpy as np
 import torch

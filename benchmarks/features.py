@@ -1,7 +1,7 @@
 """Keywords and ten embeddings for each bundled response, and a warm check by the paper's method.
 
-The targets are 1.5 times plain batches in float32, 3 times in bfloat16, and 100 ms for a check.
-`run` takes the responses to a few questions. `python -m benchmarks.features --all` takes all of
+The peer is KeyBERT and transformers in plain batches. Both sides' models are loaded beforehand.
+`run` takes the responses to two questions. `python -m benchmarks.features --all` takes all of
 them, once; more strings repeat there, which only hallu gains by.
 """
 

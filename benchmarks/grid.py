@@ -1,4 +1,4 @@
-"""All 210 cells of the bundled study from stored embeddings. The target is 5 times the libraries.
+"""All 210 cells of the bundled study from stored embeddings, beside the usual libraries.
 
 The study comes without embeddings, so they are computed first, untimed, which takes minutes on a
 CPU. Set HALLU_BENCHMARK_HOME to a workspace folder to keep them between runs.

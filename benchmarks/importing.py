@@ -1,4 +1,4 @@
-"""Time and peak memory of `hallu import` on 100,000 rows. The target is 10 s and 1 GB."""
+"""Time and peak memory of `hallu import` on 100,000 made-up rows of 60 words."""
 
 import csv
 import json

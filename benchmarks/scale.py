@@ -1,7 +1,6 @@
 """The grid at the paper's size and at ten times it, on synthetic embeddings.
 
-The targets are at most 12 times as long, under 4 GB, and within 0.5% of the exact medians and one
-point of the exact accuracy.
+At the larger size pairs are sampled, so its largest cells are also computed from all pairs.
 """
 
 import time
