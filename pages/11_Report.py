@@ -1,9 +1,12 @@
 """The report: what it will say, what it still lacks, and the file."""
 
+from functools import partial
+
 import streamlit as st
 
 from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
 from hallu.studies.labelling.review import can_audit
+from hallu.studies.reporting.contents import render
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
@@ -27,17 +30,15 @@ if counts.responses and scored.scores_ready(status):
     else:
         st.info(f"With {MIN_AUDITED_PER_CLASS} labels of each class, it can include an audit.")
 
-with reporting(), st.spinner("Writing the report"):
-    from hallu.studies.reporting.contents import render
-
-    page = cached(render, study)
 download.download_button(
     "Download the report",
-    page,
+    partial(render, study),
     file_name(f"{study.name}-report", "html"),
     "text/html",
     type="primary",
     icon=":material/download:",
     on_click="ignore",
 )
-st.iframe(page, height=640)
+st.caption("A preview. The file also has the charts.")
+with reporting():
+    st.iframe(cached(render, study, False), height=640)

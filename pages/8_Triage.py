@@ -3,6 +3,7 @@
 import streamlit as st
 
 from hallu.studies.labelling import triage
+from hallu.studies.labelling.catching import USUALLY_READ
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.navigation import page_button
@@ -26,7 +27,13 @@ if ranking.rows["score"].isna().all():
 
 answer = st.container()
 read = st.slider(
-    "How much can you read?", 1, 100, 10, format="%d%%", key="percent", persist_state="session"
+    "How much can you read?",
+    1,
+    100,
+    USUALLY_READ,
+    format="%d%%",
+    key="percent",
+    persist_state="session",
 )
 catch = cached(triage.catch, status.study)
 with answer:
@@ -37,7 +44,7 @@ catching, rating = st.columns(2, gap="large")
 with catching:
     view.show_catch(status, catch, read)
 with rating:
-    view.show_verdicts_and_rates(status, ranking)
+    view.show_verdicts(ranking)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     scaffold.lead("Read these first")
@@ -46,3 +53,6 @@ top = ranking.rows[: catch.curve["responses"][read]]
 show_responses(status.study, top, "read-first", open_first=True)
 
 view.score_another_file(status)
+# Last, because it reads every response.
+with rating:
+    view.show_rates(status, ranking)

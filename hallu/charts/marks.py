@@ -28,10 +28,6 @@ def marked(text: str, marks: Iterable[Mark]) -> str:
     return f'<div dir="auto" style="{AS_TYPED};line-height:1.7">{body}</div>'
 
 
-def doubted(text: str, spans: Sequence[Span]) -> str:
-    return marked(text, ((span.start, span.end, span.status) for span in spans))
-
-
 def beside_evidence(spans: Sequence[Span]) -> str:
     """A row a span: its words, and the evidence that contradicts them or comes nearest."""
     return "".join(map(_row, spans))

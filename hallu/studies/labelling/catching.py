@@ -16,6 +16,7 @@ from hallu.phrases import counted, percent, ranged
 
 Basis = Literal["every label", "random labels", "probabilities", "nothing"]
 
+USUALLY_READ = 10
 MIN_HALLUCINATIONS = 5
 SIMULATIONS = 1000
 BY_ONE_MODEL = "the responses by the model that stands for “hallucinated”"

@@ -1,20 +1,16 @@
 """The report: one HTML file that opens offline, with no script and no link out."""
 
-import base64
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import altair as alt
 import jinja2
 import pandas as pd
 
-from hallu.charts import audit as audit_charts
-from hallu.charts import images, marks
-from hallu.charts import responses as response_charts
+from hallu.charts.formatted import formatted
+from hallu.charts.marks import beside_evidence
 from hallu.charts.theme import CLASS_COLOURS
 from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
 from hallu.generation.plan import Plan
@@ -24,14 +20,14 @@ from hallu.store import provenance, results
 from hallu.store.database import now
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import grid
-from hallu.studies.fitting.audit_results import Audit, paper_findings, stored_audit
+from hallu.studies.fitting.audit_results import paper_findings, stored_audit
 from hallu.studies.fitting.quality import qualities
 from hallu.studies.labelling import explore, review, triage
+from hallu.studies.labelling.catching import USUALLY_READ, Catch
 from hallu.studies.rates import rates
 from hallu.studies.status import MODEL_IDENTITY_CAVEAT, Status, status
 
 RISKIEST = 25
-READ_PERCENT = 10
 MAX_MODELS = 20
 LIBRARIES = (
     "hallu-dashboard",
@@ -50,20 +46,27 @@ RESULTS: dict[results.Kind, str] = {
 }
 
 
-def render(study: StudyRecord) -> str:
+def render(study: StudyRecord, with_charts: bool = True) -> str:
+    """The charts take longer to draw than all the rest."""
     state = status(study)
     audit, chosen = stored_audit(study), grid.selection(study)
     scored = state.state("scores") != "missing" and "scores" not in state.spoiled
     ranking = triage.ranking(study) if scored else None
+    catch = triage.catch(study) if ranking and ranking.rows["score"].notna().any() else None
+    charts = {}
+    if with_charts:
+        from hallu.studies.reporting import figures
+
+        charts = figures.by_section(state, catch, audit)
     return _template().render(
         study=study,
         counts=state.counts,
         date=f"{now():%Y-%m-%d}",
         caveats=list(_caveats(state, ranking)),
         rates=_rates(state, ranking),
-        triage=ranking and _triage(state, ranking),
+        triage=ranking and _triage(state, ranking, catch),
         audit=audit,
-        audit_charts=_audit_charts(audit) if audit else {},
+        charts=charts,
         qualities=qualities(study),
         paper=paper_findings(chosen) if chosen else [],
         **_provenance(study),
@@ -81,7 +84,8 @@ def _template() -> jinja2.Template:
         "counted": counted,
         "percent": percent,
         "ranged": ranged,
-        "marks": marks,
+        "formatted": formatted,
+        "beside_evidence": beside_evidence,
     }
     text = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     return environment.from_string(text)
@@ -121,35 +125,17 @@ def _rates(state: Status, ranking: triage.Ranking | None) -> dict[str, Any] | No
     }
 
 
-def _triage(state: Status, ranking: triage.Ranking) -> dict[str, Any]:
+def _triage(state: Status, ranking: triage.Ranking, catch: Catch | None) -> dict[str, Any]:
     by_model = state.counts.labels_name_the_model
-    catch = triage.catch(state.study)
-    chart = response_charts.catch(catch.curve, READ_PERCENT / 100, by_model)
     scored = ranking.rows[ranking.rows["score"].notna()]
     riskiest = scored.drop_duplicates(["question", "response"])[:RISKIEST]
     details = explore.details(state.study, riskiest["response_id"].tolist())
     return {
         "judge": ranking.judge,
-        "finding": len(scored) and catch.finding(READ_PERCENT, labels_name_the_model=by_model),
-        "method": catch.method,
-        "chart": _image(chart) if len(scored) and catch.basis != "nothing" else None,
+        "finding": catch and catch.finding(USUALLY_READ, labels_name_the_model=by_model),
+        "method": catch and catch.method,
         "riskiest": list(zip(riskiest["rank"], details, strict=True)),
     }
-
-
-def _audit_charts(audit: Audit) -> dict[str, dict[str, str]]:
-    charts = {}
-    for protocol in audit.protocols:
-        own = audit.under(protocol)
-        charts[protocol] = {
-            "AUROC of each detector and control": _image(
-                audit_charts.intervals(own.table.drop(columns="beats_controls"))
-            ),
-            "ROC curves": _image(audit_charts.roc(*audit_charts.drawn_curves(own.roc))),
-        }
-        if len(own.calibration):
-            charts[protocol]["Calibration"] = _image(audit_charts.calibration(own.calibration))
-    return charts
 
 
 def _provenance(study: StudyRecord) -> dict[str, Any]:
@@ -169,9 +155,3 @@ def _provenance(study: StudyRecord) -> dict[str, Any]:
             name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)
         },
     }
-
-
-def _image(chart: alt.LayerChart) -> str:
-    """As an image's address, in which nothing can run."""
-    spec = json.loads(chart.properties(width=300, height=240).to_json(validate=False))
-    return "data:image/svg+xml;base64," + base64.b64encode(images.svg(spec).encode()).decode()

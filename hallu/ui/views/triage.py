@@ -32,11 +32,14 @@ def show_catch(status: Status, catch: Catch, read: int) -> None:
         navigation.link("Review", "Label responses")
 
 
-def show_verdicts_and_rates(status: Status, ranking: Ranking) -> None:
+def show_verdicts(ranking: Ranking) -> None:
     st.markdown("**Verdicts**")
     with st.container(horizontal=True, gap="medium"):
         for verdict, count in ranking.judge.verdicts.items():
             st.metric(verdict.capitalize(), f"{count:,}", width="content")
+
+
+def show_rates(status: Status, ranking: Ranking) -> None:
     if names_a_model(status, ranking):
         return
     found = cached(rates, status.study, "model")

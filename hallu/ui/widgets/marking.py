@@ -1,4 +1,4 @@
-"""A user's text on the page, as it was typed, with parts of it marked."""
+"""A user's text on the page, with parts of it marked."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from hallu.charts import marks
+from hallu.charts.formatted import formatted
 from hallu.charts.marks import marked
 from hallu.detection.protocol import Span
 
@@ -18,7 +19,7 @@ def show_spans(text: str, spans: Sequence[Span]) -> None:
 
 
 def show_marked(text: str, spans: Sequence[Span]) -> None:
-    show_html(marks.doubted(text, spans))
+    show_html(formatted(text, spans))
 
 
 def show_keywords(text: str, keywords: Sequence[str]) -> None:

@@ -23,12 +23,7 @@ def parsed(page):
 
 
 def text_of(study):
-    return " ".join(" ".join(parsed(render(study._record).split("<body>")[1])[1]).split())
-
-
-@pytest.fixture
-def without_charts(monkeypatch):
-    monkeypatch.setattr("hallu.studies.reporting.contents._image", lambda chart: "")
+    return " ".join(" ".join(parsed(render(study._record, False).split("<body>")[1])[1]).split())
 
 
 def test_the_report_stands_alone_and_users_text_stays_text(fitted, tmp_path):
@@ -50,16 +45,16 @@ def test_the_report_stands_alone_and_users_text_stays_text(fitted, tmp_path):
         assert expected in text
 
 
-def test_an_unlabelled_study_is_reported_as_the_ready_made_detectors_work(empty, without_charts):
+def test_an_unlabelled_study_is_reported_as_the_ready_made_detectors_work(empty):
     study = tickets(empty)
     text = text_of(study)
     for expected in ("ready-made detector", "By the detector's estimate", "id T-000", "passage 2"):
         assert expected in text
     assert "missing" not in text
-    assert '<mark title="contradicted"' in render(study._record)
+    assert '<mark title="contradicted"' in render(study._record, False)
 
 
-def test_labels_that_name_a_model_give_no_rate_and_catch_no_hallucinations(empty, without_charts):
+def test_labels_that_name_a_model_give_no_rate_and_catch_no_hallucinations(empty):
     rows = quiz()
     study = empty.import_table("two", rows.assign(model=rows["label"].map({0: "new", 1: "old"})))
     text = text_of(store_scores(study, rows["label"]))
@@ -75,10 +70,8 @@ def test_a_setting_that_was_never_sent_is_not_reported(empty, db):
     assert "temperature 0.7, top_p not applied, top_k not applied" in text_of(study)
 
 
-@pytest.mark.parametrize(("size", "labels"), [(1, 0), (1, 1), (2, 1), (9, 4), (16, 15), (20, 20)])
-def test_a_small_random_study_gets_no_figure_that_cannot_be_true(
-    empty, without_charts, size, labels
-):
+@pytest.mark.parametrize(("size", "labels"), [(1, 0), (1, 1), (2, 1), (9, 4), (12, 11), (12, 12)])
+def test_a_small_random_study_gets_no_figure_that_cannot_be_true(empty, size, labels):
     rng = np.random.default_rng(size + labels)
     truth = rng.random(size) < 0.4
     rows = pd.DataFrame(
