@@ -31,7 +31,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
     metric = view.pick_metric(study)
     published = where(published_cells(), p=cell.p) if paper_toggle() else None
 
-heat, confusion = st.columns([2, 1], gap="medium")
+heat, confusion = st.columns([5, 3], gap="medium")
 with heat:
     view.show_heatmaps(analysis, cell, metric, published)
 with confusion:

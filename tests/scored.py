@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from hallu.detection.combined import Combined
 from hallu.store import results, scores
 
 
@@ -36,7 +37,8 @@ def store_scores(study, values, *, spans=None, scorers=None, **body):
     with record.db.write() as tx:
         scores.replace(tx, record.id, rows)
         digest = results.fingerprint(tx, record.id, "scores")
-        results.save(tx, record.id, "scores", digest, {"scored_by": None, "scorers": {}} | body)
+        body = {"scored_by": None, "scorers": {Combined.name: Combined.version}} | body
+        results.save(tx, record.id, "scores", digest, body)
     return study
 
 

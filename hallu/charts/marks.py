@@ -15,6 +15,7 @@ STYLES = {
     "keyword": f"background:{ACCENT}44;border-radius:3px",
 }
 AS_TYPED = "white-space:pre-wrap;overflow-wrap:anywhere"
+QUOTED_CHARACTERS = 160
 
 
 def marked(text: str, marks: Iterable[Mark]) -> str:
@@ -34,7 +35,8 @@ def beside_evidence(spans: Sequence[Span]) -> str:
 
 
 def _row(span: Span) -> str:
-    words = _mark(span.text, span.status)
+    rest = "…" * (len(span.text) > QUOTED_CHARACTERS)
+    words = _mark(span.text[:QUOTED_CHARACTERS], span.status) + rest
     chance = "" if span.probability is None else f", {percent(span.probability, certain=False)}"
     where = "the evidence" if span.passage is None else f"passage {span.passage + 1}"
     says = f"Against it, in {where}" if span.status == "contradicted" else f"Nearest, in {where}"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hallu import Workspace
 from hallu.charts.responses import Box
 from hallu.studies.labelling import triage
 from tests.quiz import quiz
@@ -73,7 +74,7 @@ def test_triage_is_exact_where_every_response_has_a_label(fitted, open_page):
     assert len(page.dataframe[0].value) == 30
 
 
-def test_triage_lets_the_user_choose_a_files_columns(fitted, open_page, launched, empty):
+def test_triage_lets_the_user_choose_a_files_columns(fitted, open_page, launched):
     page = open_page("Triage")
     table = b"id,question,response,background\nk1,Who?,Ada,Ada wrote it.\n"
     page.file_uploader[0].set_value(("quiz.csv", table, "text/csv")).run()
@@ -81,7 +82,7 @@ def test_triage_lets_the_user_choose_a_files_columns(fitted, open_page, launched
     button(page, "Score the file").click().run()
     [(name, *command)] = launched
     assert command == ["score", "--using", "quiz"]
-    [row] = empty.study(name).responses().to_dict("records")
+    [row] = Workspace().study(name).responses().to_dict("records")
     assert (row["id"], row["context"]) == ("k1", "Ada wrote it.")
 
 

@@ -84,7 +84,7 @@ class Summary:
             )
         if self.constant_cells:
             notes.append(
-                f"In {self.constant_cells} cells a class's distances are constant, so they have "
+                f"In {counted(self.constant_cells, 'cell')} a class's distances are constant, with "
                 "no density and no accuracy. Its responses share their first keywords."
             )
         if not self.test_hallucinated + self.test_genuine:

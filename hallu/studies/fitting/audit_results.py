@@ -6,6 +6,7 @@ from typing import Any, Self
 import pandas as pd
 
 from hallu.audit.findings import SIGNIFICANCE, Finding, findings
+from hallu.phrases import counted
 from hallu.store import results
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import grid
@@ -78,7 +79,7 @@ def paper_findings(chosen: grid.Selection) -> list[Finding]:
         found = [Finding("neutral", f"{cell}. There are no test responses to score it on.")]
     else:
         text = (
-            f"{cell}. Scored once on {chosen.test_responses:,} test responses it is right on "
+            f"{cell}. Scored once on {counted(chosen.test_responses, 'test response')} it gets "
             f"{chosen.test_accuracy:.1%}; always answering the larger class gives "
             f"{chosen.majority_accuracy:.1%}."
         )
@@ -86,8 +87,8 @@ def paper_findings(chosen: grid.Selection) -> list[Finding]:
     if chosen.luck_p is not None:
         real = chosen.luck_p < SIGNIFICANCE
         text = (
-            f"The best of {chosen.tested_cells} cells, picked on the test data, reaches "
-            f"{chosen.best_accuracy:.1%}. By luck the best would reach "
+            f"The best of {counted(chosen.tested_cells, 'cell')}, picked on the test data, "
+            f"reaches {chosen.best_accuracy:.1%}. By luck the best would reach "
             f"{chosen.luck_accuracy:.1%}, and {chosen.luck_accuracy_high:.1%} one time in twenty, "
             f"so this is {'more than' if real else 'within'} luck."
         )

@@ -1,6 +1,7 @@
 """A study's responses as one flat table, and the user's own columns beside any result."""
 
 import json
+import re
 from collections.abc import Collection
 
 import pandas as pd
@@ -11,6 +12,7 @@ from hallu.store import responses
 from hallu.store.studies import StudyRecord
 
 COLUMNS = ["response_id", "question", "response", "label", "model", "reference", "context", "split"]
+_ENDS_IN_ID = re.compile(r"[\W_](id|Id|ID)$|[a-z](Id|ID)$")
 
 
 def flat_responses(study: StudyRecord) -> pd.DataFrame:
@@ -42,7 +44,8 @@ def with_own_columns(study: StudyRecord, results: pd.DataFrame) -> pd.DataFrame:
 
 def id_column(headers: Collection[str]) -> str | None:
     """Which of the user's own columns names a response."""
-    return next(iter(columns.id_headers(headers)), None)
+    ending_in_id = (header for header in headers if _ENDS_IN_ID.search(header))
+    return next(iter(columns.id_headers(headers)), None) or next(ending_in_id, None)
 
 
 def _spread(documents: pd.Series) -> pd.DataFrame:

@@ -18,10 +18,10 @@ from hallu.studies.status import status
 
 
 def counterpart(study: StudyRecord, others: tuple[StudyRecord, ...]) -> StudyRecord:
-    """A clone's original, else an original's latest clone, else the newest of the `others`."""
+    """A clone's original, else an original's latest clone, else the last of the `others`."""
     with study.db.read() as tx:
         alike = browsing.copies(tx, study.id)
-    copies = [other for other in others if other.id in alike]
+    copies = sorted((other for other in others if other.id in alike), key=lambda other: other.id)
     if older := [other for other in copies if other.id < study.id]:
         # Of a family of clones the first is the original, unless the name tells of a nearer one.
         return max(older, key=lambda other: len(other.name) * study.name.startswith(other.name))

@@ -102,7 +102,7 @@ def _caveats(state: Status, ranking: triage.Ranking | None) -> Iterator[str]:
         elif state.state(kind) == "out of date":
             yield f"{name} is out of date: what it was computed from has changed since."
     if state.state("audit") == "missing":
-        needs = f"An audit needs {MIN_AUDITED_PER_CLASS} labels of each class"
+        needs = f"A class has fewer than the {MIN_AUDITED_PER_CLASS} labels that an audit needs"
         cause = "The study has not been audited" if review.can_audit(state) else needs
         yield f"{cause}, so no detector has been tested against controls on these responses."
     measured = state.state("audit") != "missing" or state.state("fit") != "missing"

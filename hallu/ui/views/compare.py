@@ -10,7 +10,7 @@ from hallu.studies import upkeep
 from hallu.studies.analysis import grid
 from hallu.studies.reporting import compare
 from hallu.studies.status import Status
-from hallu.ui.shell import choices, scaffold
+from hallu.ui.shell import choices, navigation, scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
 from hallu.ui.shell.text import plain
@@ -22,7 +22,8 @@ from hallu.ui.widgets.tables import show_table
 
 def pick_other(status: Status, others: Sequence[Status]) -> Status:
     by_name = {other.study.name: other for other in others}
-    usual = cached(compare.counterpart, status.study, tuple(other.study for other in others))
+    analysed_last = sorted(others, key=lambda other: other.state("grid") == "current")
+    usual = cached(compare.counterpart, status.study, tuple(other.study for other in analysed_last))
     name = st.session_state["beside"] = choices.current("beside", list(by_name), usual.name)
     st.selectbox(
         "Beside",
@@ -44,6 +45,7 @@ def show_finding(first: Status, second: Status) -> None:
         )
     else:
         scaffold.lead("The paper's method can be compared once both studies have a tested cell.")
+        navigation.link("Rates", "To compare two versions of a system, see their rates")
 
 
 def show_accuracies(pair: Sequence[Status]) -> None:

@@ -8,6 +8,7 @@ from hallu.phrases import CLASS_NAMES, counted
 from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis.grid import mistakes
+from hallu.studies.intake.listing import with_own_columns
 from hallu.ui.shell import choices, scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
@@ -36,7 +37,8 @@ def show_selection(analysis: Analysis) -> None:
     def cell_button(cell: CellKey, key: str) -> None:
         arguments = (analysis.status.study.name, *cell)
         st.button(
-            f":primary[{describe(cell)}]",
+            describe(cell),
+            icon=":material/my_location:",
             key=key,
             type="tertiary",
             help="Show this cell",
@@ -58,7 +60,7 @@ def show_selection(analysis: Analysis) -> None:
         cell_button(CellKey(found.r, found.n, found.p), "show_chosen")
     with best:
         st.metric(
-            f"Best of {found.tested_cells} cells",
+            f"Best of {counted(found.tested_cells, 'cell')}",
             figure(found.best_accuracy, ".1%"),
             help="The highest test accuracy. Picking by the test data flatters it, so it counts "
             "only as far as it exceeds what luck gives.",
@@ -146,6 +148,7 @@ def show_mistakes(study: StudyRecord, cell: CellKey, figures: pd.Series) -> None
     if len(wrong):
         order = ["response_id", "response", "label", "verdict", "margin", "question", "model"]
         wrong = wrong[order].assign(label=wrong["label"].map(CLASS_NAMES))
+        wrong = with_own_columns(study, wrong)
         name = f"mistakes-r{cell.r}-n{cell.n}-p{cell.p:g}"
         row = show_table(wrong, name, columns=MISTAKE_COLUMNS, selectable=True)
         if row is not None:

@@ -64,7 +64,6 @@ STAGES: dict[Kind, str] = {
 BADGES = {
     "current": ":green-badge[:material/check: {}]",
     "out of date": ":yellow-badge[:material/history: {}, out of date]",
-    "missing": ":gray-badge[not {}]",
 }
 
 
@@ -82,7 +81,8 @@ def show_study(status: Status) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(plain(study.name), anchor=False, width="content")
-            st.markdown(" ".join(BADGES[status.state(k)].format(s) for k, s in STAGES.items()))
+            badges = (BADGES.get(status.state(k), "").format(name) for k, name in STAGES.items())
+            st.markdown(" ".join(badges))
         st.markdown("  \n".join(map(plain, headlines(status))))
         st.caption(contents(status))
         scaffold.identity_caveat(status)

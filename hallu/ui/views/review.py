@@ -162,9 +162,10 @@ def _show_response(study: StudyRecord, detail: explore.Detail, *, marks: bool) -
         origin = plain(fields["label_origin"])
         st.markdown(f"It is labelled **{CLASS_NAMES[fields['label']]}** (origin: {origin}).")
     with st.container(border=True, key="under_review"):
+        st.markdown(f"**{plain(detail.name[:120])}**")
         marking.show_field("Question", fields["question"])
         with st.container(gap="xsmall"):
-            st.caption(f"Response ({plain(detail.name[:120])})")
+            st.caption("Response")
             marking.show_spans(fields["response"], detail.spans if marks else ())
     response.show_evidence(detail, expanded=True)
     if others := review.other_samples(study, fields["response_id"]):

@@ -47,6 +47,7 @@ def show_rates(status: Status, ranking: Ranking) -> None:
     models = found.table()[1:].dropna(subset="rate")
     if len(models) > 1:
         draw(rate_charts.by_group, models.nlargest(MAX_MODELS, "responses"), name="rate-by-model")
+    st.caption(plain(found.notes()[0]))
     navigation.link("Rates", "The rates in full")
 
 

@@ -75,9 +75,6 @@ TERMS = {
     ),
     "score": Term("Score", "Higher means more likely hallucinated."),
     "similarity": Term("Similarity", "Cosine of the sentence embeddings. 1 is the same.", "%.2f"),
-    "rate": Term("Rate", "Estimated share of hallucinated responses. Lower is better.", "percent"),
-    "low": Term("From", "Lower end of the 95% interval.", "percent"),
-    "high": Term("To", "Upper end of the 95% interval.", "percent"),
     "hallucinated_share": Term(
         "Hallucinated", "Share of its labels that are hallucinated. Lower is better.", "percent"
     ),

@@ -35,4 +35,4 @@ def show_field(label: str, text: str | None) -> None:
 
 
 def show_html(html: str) -> None:
-    st.html(f'<div style="max-height:26rem;overflow:auto">{html}</div>')
+    st.html(f'<div style="max-height:60rem;overflow:auto">{html}</div>')

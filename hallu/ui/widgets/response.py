@@ -36,6 +36,8 @@ def show_responses(
     ranking = cached(triage.ranking, study)
     ids = rows["response_id"].tolist()
     table = ranking.take(ids)
+    # Rounded, the extremes would read as certain.
+    table = table.assign(probability=table["probability"].clip(0.01, 0.99))
     leading = ["rank", ranking.id_column or "response_id", "verdict", "probability", "label"]
     texts = ["response", "doubted", "question", "model", "score"]
     columns = dict.fromkeys([*leading, *texts, *ranking.scorers, *ranking.own])

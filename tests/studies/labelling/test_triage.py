@@ -1,3 +1,5 @@
+import pandas as pd
+
 from hallu.studies.labelling import explore, triage
 from tests.scored import store_scores, tickets
 
@@ -9,6 +11,11 @@ def test_the_ranking_has_the_users_columns_their_scorers_and_the_spans(empty):
     assert list(ranked["shouting"][:2]) == [-0.5, 0.5]
     assert ranked["consistency"].isna().all()
     assert [[span["text"] for span in spans] for spans in ranked["spans"][:2]] == [["at 3"], []]
+
+
+def test_a_response_goes_by_the_users_id_whatever_its_column_is_called(empty):
+    rows = pd.DataFrame({"response": ["Yes."], "paid": ["no"], "Ticket ID": ["K-7"]})
+    assert explore.detail(empty.import_table("one", rows)._record, 0).name == "Ticket ID K-7"
 
 
 def test_search_finds_ids_and_the_users_columns(empty):
