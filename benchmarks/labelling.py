@@ -3,7 +3,8 @@
     python -m benchmarks.labelling [--from DIR] [samples] [source]
 
 The training part starts unlabelled, its labels answer the queue, and the detector is refitted at
-each size. Until it can be fitted, the evidence alone scores.
+each size. Until it can be fitted, the ready-made detector scores. With HALLU_BENCHMARK_HOME, the
+models' outputs of `benchmarks.detection` are used again, and no model runs twice.
 """
 
 from collections.abc import Sequence
@@ -64,7 +65,7 @@ def main() -> None:
             study = space.import_table(name, task.train.assign(split="train"))._record
             data, tools = StudyCases.load(study), study_tools(study)
             pool, answers = data.labelled(data.labelled_ids), task.test["label"].to_numpy(np.int64)
-            test = cases_of(task.test.reindex(columns=tasks.COLUMNS))
+            test = cases_of(task.test)
             start = auroc(answers, np.nan_to_num(label_free(tools, test)))
             for order in get_args(Order):
                 runs = np.array(

@@ -1,11 +1,6 @@
 """What a user waits for: commands, a warm check, and pages in a real browser."""
 
-import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks import servers
 from benchmarks.measuring import Row, median_seconds, row, show, time_command
 from benchmarks.synthetic import scored_study
 from hallu import Workspace
@@ -92,24 +88,9 @@ def pick_next(tab: Page, values: Iterator[str]) -> None:
 
 @contextmanager
 def dashboard(home: Path) -> Iterator[Page]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "hallu", "app", f"--port={port}", "--server.headless=true"]
-    environment = os.environ | {"HALLU_HOME": str(home)}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None and not is_listening(port):
-                time.sleep(0.1)
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                yield browser.new_page(base_url=f"http://127.0.0.1:{port}")
-        finally:
-            server.kill()
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as connection:
-        return connection.connect_ex(("127.0.0.1", port)) == 0
+    with servers.dashboard(home) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page(base_url=address)
 
 
 if __name__ == "__main__":

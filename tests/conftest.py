@@ -1,12 +1,10 @@
 import os
 import shutil
-import socket
-import subprocess
 import sys
-import time
 
 import pytest
 
+from benchmarks.servers import dashboard
 from hallu import Workspace
 from hallu.paths import APP_FOLDER
 from hallu.store import meta
@@ -124,24 +122,10 @@ def chromium():
 
 
 @pytest.fixture
-def server(chromium, home, tmp_path):
+def server(chromium, home):
     """The address of a fresh dashboard on the test's workspace."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "hallu", "app", f"--port={port}", "--server.headless=true"]
-    log_path = tmp_path / "server.log"
-    with log_path.open("wb") as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
-    try:
-        deadline = time.monotonic() + 60
-        while not _is_listening(port):
-            assert process.poll() is None, log_path.read_text()
-            assert time.monotonic() < deadline, "The dashboard did not start in time."
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.kill()
-        process.wait()
+    with dashboard(home) as address:
+        yield address
 
 
 @pytest.fixture
@@ -156,8 +140,3 @@ def tab(chromium, server):
         page.set_default_timeout(60_000)
         yield page
         browser.close()
-
-
-def _is_listening(port):
-    with socket.socket() as connection:
-        return connection.connect_ex(("127.0.0.1", port)) == 0

@@ -6,10 +6,11 @@ from hallu.paths import APP_FOLDER
 DOCS = [APP_FOLDER / "README.md", *sorted((APP_FOLDER / "docs").glob("*.md"))]
 
 
-def test_the_python_examples_run():
+def test_the_python_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     page = (APP_FOLDER / "docs" / "python.md").read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == 5
+    assert len(examples) == 7
     exec("\n".join(examples), {})
 
 

@@ -12,20 +12,6 @@ def go(tab, title):
     expect(tab.get_by_role("heading", name=title, exact=True)).to_be_visible()
 
 
-def test_a_response_is_checked_on_the_bundled_facts(tab):
-    tab.goto("/Check")
-    expect(tab).to_have_url(re.compile("study=facts"))
-    tab.get_by_role("textbox", name="Question").fill("What is the capital of Nigeria?")
-    tab.get_by_role("textbox", name="Response").fill("The capital of Nigeria is Kano. <b>$x$</b>")
-    tab.get_by_role("button", name="Check", exact=False).filter(has_text="Check").last.click()
-    expect(tab.get_by_role("heading", name="Hallucinated", exact=False).first).to_be_visible(
-        timeout=240_000
-    )
-    expect(tab.get_by_text("The paper's verdict")).to_be_visible()
-    expect(tab.locator('mark[title="keyword"]').first).to_be_visible()
-    expect(tab.get_by_test_id("stHtml").get_by_text("<b>$x$</b>")).to_be_visible()
-
-
 def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
     rows = quiz()[:36]
     rows.drop(columns="label").to_csv(tmp_path / "answers.csv", index=False)

@@ -3,18 +3,15 @@
 import json
 import os
 import shutil
-import socket
-import subprocess
 import sys
-import time
-import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import gguf
 import pytest
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from benchmarks import servers
 from hallu.generation.local import LocalModel
 from hallu.generation.plan import Request, Sampling
 from hallu.models import loading
@@ -26,26 +23,8 @@ QUESTION = "The capital of France is"
 
 @contextmanager
 def running(*command):
-    """The address of a server, once it is healthy."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)]) as process:
-        try:
-            deadline = time.monotonic() + 180
-            while not is_healthy(address):
-                assert process.poll() is None
-                assert time.monotonic() < deadline
-                time.sleep(0.1)
-            yield f"{address}/v1"
-        finally:
-            process.kill()
-
-
-def is_healthy(address):
-    with suppress(OSError), urllib.request.urlopen(f"{address}/health", timeout=5):
-        return True
-    return False
+    with servers.running([*command, "--host", "127.0.0.1"], "/health") as address:
+        yield f"{address}/v1"
 
 
 def write_gguf(path):
