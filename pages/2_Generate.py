@@ -4,11 +4,11 @@ from itertools import count
 
 import streamlit as st
 
+from hallu.detection.result import MODEL_IDENTITY_CAVEAT
 from hallu.generation.presets import PRESETS, preset_plan
 from hallu.paper import cleaning
 from hallu.phrases import counted
 from hallu.studies.intake.generate import prepare
-from hallu.studies.status import MODEL_IDENTITY_CAVEAT
 from hallu.ui.shell import caching, scaffold
 from hallu.ui.shell.feedback import reporting
 from hallu.ui.views import generating

@@ -11,7 +11,7 @@ from hallu.ui.widgets import jobs
 from hallu.ui.widgets.cells import pick_cell
 
 status = scaffold.setup("Check", opens_on="facts", needs_study=False)
-inputs, answer = st.columns((2, 3), gap="large")
+inputs, answer = st.columns((2, 3), gap="medium")
 with answer:
     options = st.container(horizontal=True, vertical_alignment="center")
     with options:

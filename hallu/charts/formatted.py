@@ -6,6 +6,8 @@ can fetch or run anything.
 
 import re
 from collections.abc import Sequence
+from html import escape
+from string import digits
 
 from markdown_it import MarkdownIt
 
@@ -24,10 +26,10 @@ STYLE = """<style>
 </style>"""
 
 # Noncharacters carry the marks through the renderer. Unicode keeps them out of real text.
-_OPENS = {"unsupported": "\ufdd0", "contradicted": "\ufdd1"}
-_CLOSE = "\ufdd2"
-_STATUS = {sign: status for status, sign in _OPENS.items()} | {_CLOSE: ""}
-_SIGNS = re.compile(f"([{''.join(_STATUS)}])")
+_OPEN, _CLOSE = "\ufdd0", "\ufdd1"
+_DIGITS = "".join(map(chr, range(0xFDE0, 0xFDEA)))
+_TO_SIGNS, _FROM_SIGNS = str.maketrans(digits, _DIGITS), str.maketrans(_DIGITS, digits)
+_SIGNS = re.compile(f"[{_OPEN}{_CLOSE}{_DIGITS}]")
 _MARKUP = re.compile(r"(?:^|\n)[ \t]*(?:(?:[-*+>]|#+|\d+[.)])[ \t]+)*|[*_`|]+")
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True})
@@ -37,17 +39,18 @@ _MARKDOWN = (
 
 
 def formatted(text: str, spans: Sequence[Span]) -> str:
-    """`spans` are in order, and do not overlap."""
+    """`spans` are in order, and do not overlap. Pointing at a mark shows its evidence."""
+    parts, inside = [], None
     html = _MARKDOWN.render(_signed(_SIGNS.sub(" ", text), spans))
-    parts, status = [], ""
-    for part in re.split(f"(<[^>]*>|{_SIGNS.pattern[1:-1]})", html):
-        if part in _STATUS:
-            status = _STATUS[part]
-        elif status and part.strip() and not part.startswith("<"):
-            style = f"color:inherit;{STYLES[status]}"
-            parts.append(f'<mark title="{status}" style="{style}">{part}</mark>')
+    for part in re.split(f"(<[^>]*>|{_OPEN}[{_DIGITS}]+|{_CLOSE})", html):
+        if _SIGNS.match(part):
+            inside = None if part == _CLOSE else spans[int(part[1:].translate(_FROM_SIGNS))]
+        elif inside and part.strip() and not part.startswith("<"):
+            tip = escape(f"{inside.status.capitalize()}. {inside.evidence}")
+            style = f"color:inherit;{STYLES[inside.status]}"
+            parts.append(f'<mark title="{tip}" style="{style}">{part}</mark>')
         else:
-            parts.append(_SIGNS.sub("", part))
+            parts.append(part)
     return f'{STYLE}<div class="answer" dir="auto">{"".join(parts)}</div>'
 
 
@@ -55,9 +58,10 @@ def _signed(text: str, spans: Sequence[Span]) -> str:
     """The text with a sign at each end of each span. One inside markup would break it."""
     markup = {at for found in _MARKUP.finditer(text) for at in range(*found.span())}
     parts, done = [], 0
-    for span in spans:
+    for number, span in enumerate(spans):
         if words := [at for at in range(span.start, span.end) if at not in markup]:
             start, end = words[0], words[-1] + 1
-            parts += [text[done:start], _OPENS[span.status], text[start:end], _CLOSE]
+            opening = _OPEN + str(number).translate(_TO_SIGNS)
+            parts += [text[done:start], opening, text[start:end], _CLOSE]
             done = end
     return "".join([*parts, text[done:]])

@@ -29,7 +29,7 @@ def typed_case(
     samples: Sequence[str] = (),
 ) -> Case:
     """One response as a user gave it, where an empty one is a mistake rather than a row to keep."""
-    samples = [samples] if isinstance(samples, str) else list(samples or ())
+    samples = [samples] if isinstance(samples, str) else [] if samples is None else list(samples)
     text = _text("response", text, limits.MAX_RESPONSE_CHARACTERS)
     if not text.strip():
         raise HalluError("The response is empty. Give the text to check.")
@@ -125,7 +125,7 @@ def _usable(samples: Sequence[str]) -> list[str]:
 
 def _text(name: str, value: object, most: int) -> str:
     if not isinstance(value, str | None):
-        raise HalluError(f"The {name} is a {type(value).__name__}. Give it as text.")
+        raise HalluError(f"The {name} is of type {type(value).__name__}. Give it as text.")
     if len(value := value or "") > most:
         raise HalluError(
             f"The {name} has {len(value):,} characters, and the limit is {most:,}. "

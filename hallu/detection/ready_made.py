@@ -56,8 +56,8 @@ def weigh(signals: Mapping[str, float], language: str) -> tuple[dict[str, float]
     either, samples count for little: a model can be wrong the same way every time.
     """
     present = [kind for kind in KINDS if f"{kind}.score" in signals]
-    grounds = [kind for kind in present if kind != "samples"] or present
-    decisive = max(grounds, key=lambda kind: signals[f"{kind}.score"], default=None)
+    strongest = [kind for kind in present if kind != "samples"] or present
+    decisive = max(strongest, key=lambda kind: signals[f"{kind}.score"], default=None)
     beside = {"samples": _data()[language]["samples_weight"]}
     weights = {f"{k}.score": 1.0 if k == decisive else beside.get(k, 0.0) for k in present}
     return weights, decisive

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,7 +100,7 @@ class Checker:
 
 
 def checker_for(name: str, *, multilingual: bool = False) -> Checker:
-    """`name` is "none", a study, or a saved detector's path. Only a study opens the workspace."""
+    """`name` is "none", a study, or a saved detector's path."""
     from hallu.detection.detector import Detector
     from hallu.studies.workspace import Workspace
 
@@ -115,13 +116,12 @@ def checker_for(name: str, *, multilingual: bool = False) -> Checker:
 
 
 def names_a_file(name: str) -> bool:
-    """Whether a name is a saved detector's path. A study called "notes" is not a file of notes."""
-    from hallu.detection.saving import is_saved_detector
+    """Whether a name is a file's path rather than a study's. A study's name wins over a file's."""
+    from hallu import paths
+    from hallu.studies.workspace import Workspace
 
-    path = Path(name)
-    try:
-        return path.is_file() and (
-            path.name != name or bool(path.suffix) or is_saved_detector(path)
-        )
-    except OSError:
+    if not os.path.isfile(name):  # noqa: PTH113 - unlike Path's, it takes any name
         return False
+    if Path(name).is_absolute() or not paths.default_home().expanduser().exists():
+        return True
+    return all(study.name != name for study in Workspace().studies())

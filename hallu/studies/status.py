@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from hallu.detection.result import MODEL_IDENTITY_CAVEAT as MODEL_IDENTITY_CAVEAT
 from hallu.jobs import tracking
 from hallu.store import results, scores, studies
 from hallu.store.counts import Counts, counts

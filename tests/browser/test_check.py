@@ -37,7 +37,7 @@ def test_the_wrong_words_are_marked_in_an_empty_workspace(empty, tab):
 
 def test_a_fitted_study_shows_the_paper_beside_its_verdict(fitted, tab):
     tab.goto("/Check")
-    tab.get_by_text("Learned from quiz").click()
+    tab.get_by_text("Study: quiz").click()
     expect(tab.get_by_text("Try an example from the test set")).to_be_visible()
     check(tab, Question="What is the capital of Peru?", Response="Probably Osaka. <b>$x$</b>")
     verdict(tab, "Hallucinated")

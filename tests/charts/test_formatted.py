@@ -28,6 +28,12 @@ def test_marks_survive_the_layout(text, doubted, expected):
     assert expected in shown(text, doubted)
 
 
+def test_each_mark_carries_its_own_evidence():
+    spans = [Span(2 * n, 2 * n + 1, "7", evidence=f'"{n}"') for n in range(12)]
+    tips = re.findall(r'title="([^"]*)"[^>]*>7<', formatted("7 " * 12, spans))
+    assert tips == [f"Unsupported. &quot;{n}&quot;" for n in range(12)]
+
+
 def test_links_images_and_html_stay_text():
     html = shown("![a](http://x/y.png) [b](http://x) <http://x> <script>1</script> &amp;", "script")
     assert set(re.findall(r"<(\w+)", html)) == {"div", "p"}

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from hallu.detection.result import MODEL_IDENTITY_CAVEAT
 from hallu.studies.analysis.grid import selection
-from hallu.studies.status import MODEL_IDENTITY_CAVEAT
 from tests.scored import tickets
 
 

@@ -1,4 +1,4 @@
-"""The last step of an analysis: choose a cell on the training data, and see what it is worth."""
+"""The last step of an analysis: choose a cell on the training data, and test it."""
 
 from typing import Any
 

@@ -42,7 +42,7 @@ class PaperVerdict:
         score_hallucinated: That class's mean log-density over `distances_hallucinated`.
         keywords: The first n, best first. `stems` are what was embedded.
         distances_hallucinated: To that class's training responses.
-        test_accuracy: The cell's, which is what the verdict is worth.
+        test_accuracy: The cell's, which says how far to trust the verdict.
         notes: Sentences on cut or unsuited text, sampled pairs, and results that are out of date.
         reason: Why the response is unscorable, if it is.
     """

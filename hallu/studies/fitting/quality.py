@@ -1,7 +1,6 @@
 """How well a study's detector did with each set of evidence. Pages read this without a model."""
 
 from hallu.detection.quality import Quality
-from hallu.detection.quality import describe_evidence as describe_evidence
 from hallu.store import results
 from hallu.store.studies import StudyRecord
 

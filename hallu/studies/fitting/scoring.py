@@ -112,7 +112,7 @@ def _usual_judge(study: StudyRecord) -> StudyRecord | Path | None:
         last = studies.find(study.db, tx, name)
     if last and status(last).state("fit") != "missing":
         return last
-    if names_a_file(name):
+    if Path(name).is_absolute() and names_a_file(name):
         return Path(name)
     if name:
         progress.warn(f"The detector of {name!r} is gone, so the ready-made one scores instead.")

@@ -8,12 +8,13 @@ import pandas as pd
 
 from hallu.audit.findings import auroc_text
 from hallu.detection.intervals import Bootstrap, interval
+from hallu.detection.quality import describe_evidence
 from hallu.phrases import ranged
 from hallu.store import browsing
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import grid
 from hallu.studies.fitting.audit_results import stored_audit
-from hallu.studies.fitting.quality import describe_evidence, qualities
+from hallu.studies.fitting.quality import qualities
 from hallu.studies.status import status
 
 

@@ -13,6 +13,7 @@ from hallu.charts.formatted import formatted
 from hallu.charts.marks import beside_evidence
 from hallu.charts.theme import CLASS_COLOURS
 from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
+from hallu.detection.result import MODEL_IDENTITY_CAVEAT
 from hallu.generation.plan import Plan
 from hallu.models.revisions import feature_revisions
 from hallu.phrases import CLASS_NAMES, counted, percent, ranged
@@ -25,7 +26,7 @@ from hallu.studies.fitting.quality import qualities
 from hallu.studies.labelling import explore, review, triage
 from hallu.studies.labelling.catching import USUALLY_READ, Catch
 from hallu.studies.rates import rates
-from hallu.studies.status import MODEL_IDENTITY_CAVEAT, Status, status
+from hallu.studies.status import Status, status
 
 RISKIEST = 25
 MAX_MODELS = 20

@@ -4,7 +4,8 @@ from typing import Literal, overload
 
 import streamlit as st
 
-from hallu.studies.status import MODEL_IDENTITY_CAVEAT, Status
+from hallu.detection.result import MODEL_IDENTITY_CAVEAT
+from hallu.studies.status import Status
 from hallu.ui.shell import choices
 from hallu.ui.shell.caching import statuses
 from hallu.ui.shell.chrome import draw_chrome

@@ -29,7 +29,7 @@ def pick_detector(status: Status | None) -> Status | None:
         "Detector",
         (READY_MADE, STUDY),
         required=True,
-        format_func={READY_MADE: "Ready-made", STUDY: f"Learned from {plain(name)}"}.__getitem__,
+        format_func={READY_MADE: "Ready-made", STUDY: f"Study: {plain(name)}"}.__getitem__,
         key="check_detector",
         label_visibility="collapsed",
         on_change=lambda: choices.choose(name, detector=st.session_state["check_detector"]),

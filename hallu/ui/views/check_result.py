@@ -10,6 +10,7 @@ import streamlit as st
 from hallu.charts import marks
 from hallu.charts.formatted import formatted
 from hallu.detection.quality import describe_evidence
+from hallu.detection.verdicts import READY_MADE
 from hallu.phrases import CLASS_NAMES, counted, percent
 from hallu.studies.analysis import grid
 from hallu.ui.shell import scaffold
@@ -68,6 +69,8 @@ def show_verdict(explanation: Explanation, case: Case) -> None:
         if explanation.score is not None:
             used = describe_evidence(explanation.evidence)
             had = "" if used in explanation.reliability else f"Evidence used: {used}."
+            if explanation.detector == READY_MADE and explanation.probability is not None:
+                had += " The probability is calibrated on public data, not on yours."
             st.caption(plain(" ".join([had, explanation.reliability, explanation.advice])))
     spans = explanation.spans
     if spans or explanation.findings:

@@ -83,6 +83,15 @@ def test_scores_from_another_studys_detector_go_out_of_date_with_its_refit(empty
     assert not judged.score()["score"].equals(before["score"])
 
 
+def test_a_studys_name_wins_over_a_files(empty, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    orders().to_csv("orders.csv")
+    with pytest.raises(HalluError, match="not a saved detector"):
+        checker_for("orders.csv")
+    empty.import_table("orders.csv", "orders.csv")
+    assert checker_for("orders.csv").name == "orders.csv"
+
+
 def test_a_saved_detector_scores_a_study(empty, tmp_path):
     Detector().fit(orders()).save(tmp_path / "d.detector")
     ranked = empty.import_table("s", orders(12)).score(using=tmp_path / "d.detector")
