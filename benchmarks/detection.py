@@ -25,7 +25,7 @@ from hallu.audit.controls import controls
 from hallu.detection.cases import cases_of
 from hallu.detection.combined import Combined
 from hallu.detection.intervals import Bootstrap, calibration_summary, has_both_classes
-from hallu.detection.protocol import fitted, scores
+from hallu.detection.protocol import Learner, fitted, scores
 from hallu.detection.scorers import CONTROLS
 from hallu.detection.scorers.paper import Paper
 from hallu.studies.analysis.features import keywords_of
@@ -53,7 +53,7 @@ def measure(name: str, task: tasks.Task, space: Workspace) -> dict[str, str]:
     data, tools = StudyCases.load(study._record), study_tools(study._record)
     training = data.labelled(data.labelled_ids)
     cases = cases_of(task.test, samples=task.samples)
-    others = [Paper(keywords_of=partial(keywords_of, study._record)), *controls()]
+    others: list[Learner] = [Paper(keywords_of=partial(keywords_of, study._record)), *controls()]
     found |= protocols.scores_of(others, training, cases, tools)
     scrambled = fitted(Combined().without("fisher"), protocols.shuffled(training, 0), tools)
     found["shuffled_labels"] = scores(scrambled.read(cases, tools))

@@ -82,7 +82,7 @@ def fit(data: Dataset, scorers: Sequence[Scorer], tools: Toolkit, *, identity: b
 
 def training_ids(data: Dataset) -> Ints:
     ids = data.labelled_ids
-    return ids[~data.reserved(ids)]
+    return np.compress(~data.reserved(ids), ids)
 
 
 def _trial_split(data: Dataset) -> tuple[Ints, Ints]:

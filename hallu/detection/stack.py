@@ -169,7 +169,7 @@ class _Regression:
         losses[0] -= START_ADVANTAGE * self._has_start
         shares = np.exp(losses.min() - losses)
         shares /= shares.sum()
-        weights = shares @ self._without(*left_out)
+        weights: Floats = shares @ self._without(*left_out)
         if not kept.any():
             return weights
         slope, shift = _calibration(scores @ shares, labels)

@@ -21,7 +21,7 @@ from hallu.detection.intervals import (
     interval,
     roc_points,
 )
-from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Labelled
+from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Labelled, Learner
 from hallu.detection.scorers import CONTROLS
 from hallu.detection.scorers.paper import DEFAULT_CELL, Paper
 from hallu.errors import HalluError
@@ -63,7 +63,7 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
     cell = _papers_cell(study, len(labelled_ids))
     tools, detector = study_tools(study), Combined(scorers_of(study))
-    others = [Paper(cell, partial(keywords_of, study)), *controls()]
+    others: list[Learner] = [Paper(cell, partial(keywords_of, study)), *controls()]
     body: dict[str, Any] = {
         "identity": status(study).counts.labels_name_the_model,
         "references_withheld": data.references_withheld,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+import pandas as pd
+
 from hallu.detection.dataset import Dataset
 from hallu.store import logprobs, responses, results
 from hallu.store.studies import StudyRecord
@@ -18,5 +20,5 @@ class StudyCases(Dataset):
             rows = responses.load(tx, study.id)
             tokens = logprobs.load(tx, study.id)
             fingerprint = results.fingerprint(tx, study.id, "fit")
-        rows["logprobs"] = [tokens.get(response_id) for response_id in range(len(rows))]
+        rows["logprobs"] = pd.Series(map(tokens.get, range(len(rows))), dtype=object)
         return cls.of(rows, samples=samples, fingerprint=fingerprint)
