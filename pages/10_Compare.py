@@ -13,7 +13,7 @@ if others:
     answer = st.container()
     pair = (status, compare.pick_other(status, others))
     with answer:
-        compare.show_finding(*pair)
+        compare.show_finding(pair)
     compare.show_accuracies(pair)
     compare.show_profiles(pair)
 else:

@@ -1,7 +1,6 @@
 """Two studies side by side: their settings, their results, and whether those differ."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,12 +9,23 @@ from hallu.audit.findings import auroc_text
 from hallu.detection.intervals import Bootstrap, interval
 from hallu.detection.quality import describe_evidence
 from hallu.phrases import ranged
-from hallu.store import browsing
+from hallu.store import browsing, results
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import grid
-from hallu.studies.fitting.audit_results import stored_audit
 from hallu.studies.fitting.quality import qualities
-from hallu.studies.status import status
+from hallu.studies.status import Status, status
+
+ACCURACY = "Paper: test accuracy"
+BASELINE = "Paper: baseline accuracy"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A study's settings and current results as text, and its chosen cell's test responses."""
+
+    study: StudyRecord
+    lines: dict[str, str]
+    tested: pd.DataFrame
 
 
 def counterpart(study: StudyRecord, others: tuple[StudyRecord, ...]) -> StudyRecord:
@@ -29,95 +39,100 @@ def counterpart(study: StudyRecord, others: tuple[StudyRecord, ...]) -> StudyRec
     return (copies or list(others))[-1]
 
 
-def paper_finding(first: StudyRecord, second: StudyRecord) -> tuple[str, str] | None:
-    """Both accuracies beside their baselines, and whether they differ by more than noise.
-
-    None unless both have a current cell that was chosen on training data and tested.
-    """
-    parts = [_tested(study) for study in (first, second)]
-    if any(part.empty for part in parts):
-        return None
-    rows = pd.concat(parts)
-    # A question is resampled as one in both studies, which pairs them wherever they share it.
-    bootstrap = _resampled(rows, first)
-    right, larger = rows["right"].to_numpy(), rows["in_larger_class"].to_numpy()
-    in_first = np.arange(len(rows)) < len(parts[0])
-    clauses, gains = [], []
-    for study, part, own in zip((first, second), parts, (in_first, ~in_first), strict=True):
-        accuracy = _accuracy(part, study)
-        clauses.append(
-            f"{accuracy} on {study.name}, against a baseline of {larger[own].mean():.0%}"
-        )
-        gains.append(bootstrap.shares(right, own) - bootstrap.shares(larger, own))
-    _, low, high = interval(gains[0] - gains[1])
-    outcome = (
-        "Neither study's gain over its baseline is clearly the larger."
-        if low <= 0 <= high
-        else f"It gains clearly more over the baseline on {(first if low > 0 else second).name}."
-    )
-    return f"The paper's method has an accuracy of {', and of '.join(clauses)}.", outcome
-
-
-def profile(study: StudyRecord) -> dict[str, str]:
-    """Settings and results as one column of text."""
+def profile(study: StudyRecord) -> Profile:
     state = status(study)
-    found = {
+    lines = {
         name.capitalize(): f"{getattr(state.counts, name):,}"
         for name in ("responses", "questions", "hallucinated", "genuine", "unlabelled")
     } | {
         name.replace("_", " ").capitalize(): str(value)
         for name, value in asdict(study.settings).items()
     }
+    tested = pd.DataFrame()
     # An out-of-date figure would be read as the effect of a setting.
-    if state.state("grid") == "current" and (chosen := grid.selection(study)):
-        found |= _paper_profile(study, chosen)
-    if state.state("fit") == "current":
-        for quality in qualities(study):
-            if quality.auroc is not None:
-                found[f"Combined, with {describe_evidence(quality.evidence)}"] = auroc_text(
-                    vars(quality)
-                )
-    if (audit := stored_audit(study)) and audit.current:
-        for row in audit.table[audit.table["kind"] == "detector"].to_dict("records"):
-            found[f"Audit: {row['detector']}, {row['protocol']} questions"] = auroc_text(row)
-    return found
+    if state.state("grid") == "current" and (cell := grid.selection(study)):
+        with study.db.read() as tx:
+            tested = browsing.tested(tx, study.id, cell.r, cell.n, cell.p)
+        tested["in_larger_class"] = tested["label"] == (tested["label"].mean() > 0.5)
+        lines["Paper: cell chosen on training data"] = f"r = {cell.r}, n = {cell.n}, p = {cell.p:g}"
+        lines |= _paper_lines(study, tested)
+    return Profile(study, lines | _detector_lines(state), tested)
 
 
-def side_by_side(profiles: Sequence[dict[str, str]]) -> pd.DataFrame:
-    first, second = profiles
-    rows = [(name, first.get(name, ""), second.get(name, "")) for name in first | second]
+def paper_finding(first: Profile, second: Profile) -> tuple[str, str] | None:
+    """Both accuracies beside their baselines, and whether they differ by more than noise.
+
+    None unless both have a current cell that was chosen on training data and tested.
+    """
+    if first.tested.empty or second.tested.empty:
+        return None
+    rows = pd.concat([first.tested, second.tested])
+    # A question is resampled as one in both studies, which pairs them wherever they share it.
+    bootstrap = _resampled(rows, first.study)
+    right, larger = rows["right"].to_numpy(), rows["in_larger_class"].to_numpy()
+    in_first = np.arange(len(rows)) < len(first.tested)
+    gains = [
+        bootstrap.shares(right, own) - bootstrap.shares(larger, own)
+        for own in (in_first, ~in_first)
+    ]
+    _, low, high = interval(gains[0] - gains[1])
+    clauses = [
+        f"{each.lines[ACCURACY]} on {each.study.name}, against a baseline of {each.lines[BASELINE]}"
+        for each in (first, second)
+    ]
+    ahead = first if low > 0 else second if high < 0 else None
+    return (
+        f"The paper's method has an accuracy of {', and of '.join(clauses)}.",
+        f"It gains clearly more over the baseline on {ahead.study.name}."
+        if ahead
+        else "Neither study's gain over its baseline is clearly the larger.",
+    )
+
+
+def side_by_side(first: Profile, second: Profile) -> pd.DataFrame:
+    rows = [
+        (name, first.lines.get(name, ""), second.lines.get(name, ""))
+        for name in first.lines | second.lines
+    ]
     return pd.DataFrame(rows, columns=["what", "first", "second"])
 
 
-def _paper_profile(study: StudyRecord, chosen: grid.Selection) -> dict[str, str]:
-    cell = f"r = {chosen.r}, n = {chosen.n}, p = {chosen.p:g}"
-    found = {"Paper: cell chosen on training data": cell}
-    rows = _tested(study)
-    if len(rows):
-        found["Paper: test responses"] = f"{len(rows):,}"
-        found["Paper: test accuracy"] = _accuracy(rows, study)
-        found["Paper: baseline accuracy"] = f"{rows['in_larger_class'].mean():.0%}"
-    if rows.size and rows["label"].nunique() == 2:
-        figures = _resampled(rows, study).summary(rows["margin"].to_numpy())
-        for name, key in (("F1", "f1"), ("AUROC", "auroc")):
-            ends = (figures[key + end] for end in ("", "_low", "_high"))
-            found[f"Paper: test {name}"] = ranged(*ends)
-    return found
+def _paper_lines(study: StudyRecord, tested: pd.DataFrame) -> dict[str, str]:
+    if tested.empty:
+        return {}
+    bootstrap = _resampled(tested, study)
+    lines = {
+        "Paper: test responses": f"{len(tested):,}",
+        ACCURACY: ranged(*bootstrap.share(tested["right"].to_numpy()), share=True),
+        BASELINE: f"{tested['in_larger_class'].mean():.0%}",
+    }
+    if tested["label"].nunique() == 2:
+        figures = bootstrap.summary(tested["margin"].to_numpy())
+        for name in ("F1", "AUROC"):
+            ends = (figures[name.lower() + end] for end in ("", "_low", "_high"))
+            lines[f"Paper: test {name}"] = ranged(*ends)
+    return lines
 
 
-def _accuracy(rows: pd.DataFrame, study: StudyRecord) -> str:
-    return ranged(*_resampled(rows, study).share(rows["right"].to_numpy()), share=True)
+def _detector_lines(state: Status) -> dict[str, str]:
+    study, lines = state.study, {}
+    if state.state("fit") == "current":
+        lines = {
+            f"Combined, with {describe_evidence(quality.evidence)}": auroc_text(vars(quality))
+            for quality in qualities(study)
+            if quality.auroc is not None
+        }
+    if state.state("audit") == "current":
+        with study.db.read() as tx:
+            rows = results.part(tx, study.id, "audit", "rows")
+        lines |= {
+            f"Audit: {row['detector']}, {row['protocol']} questions": auroc_text(row)
+            for row in rows
+            if row["kind"] == "detector"
+        }
+    return lines
 
 
 def _resampled(rows: pd.DataFrame, study: StudyRecord) -> Bootstrap:
     topics = pd.factorize(rows["topic"])[0]
     return Bootstrap.over_questions(rows["label"].to_numpy(), topics, study.settings.seed)
-
-
-def _tested(study: StudyRecord) -> pd.DataFrame:
-    chosen = grid.selection(study)
-    if chosen is None or not chosen.current:
-        return pd.DataFrame()
-    with study.db.read() as tx:
-        rows = browsing.tested(tx, study.id, chosen.r, chosen.n, chosen.p)
-    return rows.assign(in_larger_class=rows["label"] == (rows["label"].mean() > 0.5))

@@ -35,8 +35,8 @@ def pick_other(status: Status, others: Sequence[Status]) -> Status:
     return by_name[name]
 
 
-def show_finding(first: Status, second: Status) -> None:
-    if found := cached(compare.paper_finding, first.study, second.study):
+def show_finding(pair: Sequence[Status]) -> None:
+    if found := compare.paper_finding(*_profiles(pair)):
         accuracies, outcome = found
         scaffold.lead(plain(accuracies))
         st.markdown(
@@ -63,7 +63,7 @@ def show_accuracies(pair: Sequence[Status]) -> None:
 
 
 def show_profiles(pair: Sequence[Status]) -> None:
-    table = compare.side_by_side([cached(compare.profile, each.study) for each in pair])
+    table = compare.side_by_side(*_profiles(pair))
     if st.toggle("Only what differs", value=True):
         table = table[table["first"] != table["second"]]
     # No study can be named with a blank.
@@ -83,3 +83,7 @@ def clone_form(status: Status) -> None:
         choices.choose_study(clone.name)
         choices.choose(clone.name, beside=study.name)
         jobs.start_job(clone, "analyze")
+
+
+def _profiles(pair: Sequence[Status]) -> list[compare.Profile]:
+    return [cached(compare.profile, each.study) for each in pair]

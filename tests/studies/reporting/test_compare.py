@@ -25,7 +25,7 @@ def test_a_clone_is_set_beside_its_original(empty):
 
 
 def test_accuracies_come_with_their_intervals_and_baselines():
-    cutoff, facts = (Workspace().study(name)._record for name in ("cutoff", "facts"))
-    accuracies, _ = compare.paper_finding(cutoff, facts)
+    first, second = (compare.profile(study._record) for study in Workspace().studies())
+    accuracies, _ = compare.paper_finding(first, second)
     assert len(re.findall(r"\d+% \(\d+% to \d+%\) on \w+, against a baseline of", accuracies)) == 2
-    assert compare.paper_finding(facts, facts)[1].startswith("Neither")
+    assert compare.paper_finding(first, first)[1].startswith("Neither")
