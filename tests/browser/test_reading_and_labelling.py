@@ -28,7 +28,7 @@ def downloaded(tab, label):
 
 def test_undo_takes_back_a_skip_and_an_older_label_can_be_corrected(empty, tab):
     study = tickets(empty)
-    tab.goto("/Review")
+    tab.goto("/Review?study=tickets")
     card = tab.locator(".st-key-under_review").get_by_text(re.compile(r"id T-\d+"))
 
     def press(key):
@@ -51,7 +51,7 @@ def test_undo_takes_back_a_skip_and_an_older_label_can_be_corrected(empty, tab):
 
 def test_a_box_on_the_map_shows_for_as_long_as_it_filters(empty, tab):
     tickets(empty)
-    tab.goto("/Explore")
+    tab.goto("/Explore?study=tickets")
     expect(tab.locator(".mark-symbol.role-mark path")).to_have_count(6)
     area = tab.get_by_test_id("stVegaLiteChart").bounding_box()
     tab.mouse.move(area["x"] + 30, area["y"] + 70)
