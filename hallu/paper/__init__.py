@@ -22,5 +22,5 @@ for many cells at once, by sharing their distances.
 
 The other modules serve these: `stop_lists` has other languages' stop words, `mixture` is a KDE as
 it is stored, `sampling` bounds the cost of studies far larger than the paper's, and `norms`, `gpu`,
-`compiling` and `threads` make distances quick.
+`sorting`, `compiling` and `threads` make it quick.
 """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hallu.arrays import Ints, Singles
-from hallu.paper import distances
+from hallu.paper import distances, sorting
 from hallu.paper.distances import pair_count
 
 MAX_EXACT_RESPONSES = 2048
@@ -54,8 +54,7 @@ class Pairs:
                 for block in self._blocks[_block_count(size)]
             ]
         )
-        values.sort()
-        return values
+        return sorting.ascending(values)
 
     @property
     def largest(self) -> list[Block]:

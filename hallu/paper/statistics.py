@@ -68,17 +68,19 @@ def _quantile(ascending: Singles, share: float) -> float:
 def _wins_and_ties(first: Singles, second: Singles) -> tuple[float, float]:
     """Mann and Whitney's U, and the sum of t³ − t over runs of t equal values, by one merge."""
     wins = ties = 0.0
-    i = j = 0
-    while i < len(first) or j < len(second):
-        from_first = j == len(second) or (i < len(first) and first[i] <= second[j])
-        value = first[i] if from_first else second[j]
-        i_before, j_before = i, j
-        # Not `==`, which a NaN would turn into an endless loop.
-        while i < len(first) and not first[i] > value:
-            i += 1
-        while j < len(second) and not second[j] > value:
-            j += 1
-        wins += (i - i_before) * (j + j_before) / 2
-        run = float(i - i_before + j - j_before)
-        ties += run * run * run - run
+    i = j = np.uint64(0)
+    # Of the run of equal values so far: its length, and how many of them are `first`'s.
+    previous, run, own = np.float32(-1), 0, 0
+    # One value a step, by arithmetic: which side it comes from is too random to branch on.
+    for _ in range(len(first) + len(second)):
+        ours = first[i] if i < np.uint64(len(first)) else np.float32(np.inf)
+        theirs = second[j] if j < np.uint64(len(second)) else np.float32(np.inf)
+        from_first = (ours <= theirs) & (i < np.uint64(len(first)))
+        value = min(ours, theirs)
+        tied = int(value == previous)
+        run, own = run * tied + 1, own * tied + from_first
+        wins += (2 * np.int64(j) * from_first + own * (1 - from_first)) / 2
+        ties += 3 * run * (run - 1)
+        i, j = i + np.uint64(from_first), j + np.uint64(not from_first)
+        previous = value
     return wins, ties

@@ -30,6 +30,8 @@ FILE_NAME = "hallu.duckdb"
 LOCK_TIMEOUT_SECONDS = 120
 CONFIG: dict[str, Any] = {
     "storage_compatibility_version": "v1.4.0",
+    # Vectors and distances hardly compress, and trying is most of the cost of storing them.
+    "disabled_compression_methods": "alp,alprd",
     "autoinstall_known_extensions": False,
 }
 _DAMAGE = ("Could not read enough bytes", "not a valid DuckDB database", "Corrupt database file")

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist, pdist
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from hallu.errors import HalluError
-from hallu.paper import grid, metrics, statistics
+from hallu.paper import grid, metrics, sorting, statistics
 from hallu.paper.classifier import KdeClassifier
 from hallu.paper.design import Design
 from hallu.paper.kde import Kde
@@ -151,3 +151,10 @@ def test_the_classifier_refuses_what_it_cannot_fit():
     vectors[:4] = vectors[0]
     with pytest.raises(HalluError, match="genuine training responses are all the same"):
         KdeClassifier.fit(vectors, np.array([0] * 4 + [1] * 4), 2, 0)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_distances_sort_as_in_numpy(shape):
+    expected = np.r_[0, 1e-42, drawn(shape, 5000), np.inf].astype(np.float32)
+    shuffled = np.random.default_rng(0).permutation(expected)
+    assert_array_equal(sorting.ascending(shuffled), np.sort(expected))

@@ -1,7 +1,7 @@
 """What the paper's method works on: a study's labelled responses, arranged for the grid."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -19,6 +19,8 @@ from hallu.store.studies import StudyRecord
 from hallu.studies.analysis.features import keyword_vectors, keywords_of
 
 N_VALUES = tuple(range(1, MAX_KEYWORDS + 1))
+# A read scans all of a study's vectors whatever it asks for, so it takes as many n as this allows.
+MAX_VECTORS_HELD = 32_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Inputs:
     keywords: list[Keywords]
     rs: list[int]
     ps: list[float]
+    _held: dict[int, Singles] = field(default_factory=dict)
 
     @property
     def cells(self) -> set[CellKey]:
@@ -45,7 +48,13 @@ class Inputs:
         return [keywords.string(n) for keywords in self.keywords]
 
     def vectors(self, n: int) -> Singles:
-        vectors = keyword_vectors(self.study, self.strings(n))
+        if n not in self._held:
+            ns = N_VALUES[n - 1 :][: max(1, MAX_VECTORS_HELD // len(self.keywords))]
+            self._held.clear()
+            strings = [string for each in ns for string in self.strings(each)]
+            parts = np.split(keyword_vectors(self.study, strings), len(ns))
+            self._held.update(zip(ns, parts, strict=True))
+        vectors = self._held[n]
         if not np.isfinite(vectors).all():
             raise HalluError(
                 f"The model {self.study.settings.embedding_model!r} gave vectors that are not "

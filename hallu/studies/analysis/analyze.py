@@ -14,7 +14,6 @@ from hallu.phrases import CLASS_NAMES
 from hallu.store import grid as stored
 from hallu.store import keywords as stored_keywords
 from hallu.store import results
-from hallu.store.database import Transaction
 from hallu.store.grid import CellKey
 from hallu.store.studies import StudyRecord
 from hallu.studies import repair
@@ -58,11 +57,11 @@ def analyze(
     # Without --redo, so that resuming goes on rather than starting over.
     flags = [("--add-r", r) for r in add_r] + [("--add-p", p) for p in add_p]
     with tracking.running(study, "analyze", [str(part) for flag in flags for part in flag]):
-        if add_r or add_p or redo == "features":
+        if add_r or add_p:
             with study.db.write() as tx:
                 stored.add_to_axes(tx, study.id, add_r, add_p)
-                if redo == "features":
-                    _discard_features(tx, study)
+        if redo == "features":
+            _discard_features(study)
         inputs = analysis_inputs.load(study)
         for r in sorted(set(add_r).difference(inputs.rs)):
             progress.warn(
@@ -85,11 +84,13 @@ def _require_valid(redo: str | None, add_r: Sequence[int], add_p: Sequence[float
         distances.require_valid(p)
 
 
-def _discard_features(tx: Transaction, study: StudyRecord) -> None:
+def _discard_features(study: StudyRecord) -> None:
     recipes = embeddings.sentence_recipe(study.settings), embeddings.keyword_recipe(study.settings)
-    stored_keywords.discard(tx, study.id, [recipe.key for recipe in recipes])
-    stored.discard(tx, study.id)
-    results.discard(tx, study.id, "selection")
+    keys = [recipe.key for recipe in recipes]
+    with study.db.write() as tx:
+        stored_keywords.discard(tx, study.id, keys)
+        stored.discard(tx, study.id)
+        results.discard(tx, study.id, "selection")
 
 
 def _complete_grid(inputs: Inputs, *, from_scratch: bool) -> None:
