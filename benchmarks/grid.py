@@ -1,10 +1,12 @@
 """All 210 cells of the bundled study from stored embeddings, beside the usual libraries.
 
 The study comes without embeddings, so they are computed first, untimed, which takes minutes on a
-CPU. Set HALLU_BENCHMARK_HOME to a workspace folder to keep them between runs.
+CPU. Set HALLU_BENCHMARK_HOME to a workspace folder to keep them between runs, or pass
+`--synthetic` for a study of the same size whose embeddings are made up.
 """
 
 import os
+import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +19,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import f1_score, roc_auc_score
 
 from benchmarks.measuring import Row, median_seconds, row, show, time_command
+from benchmarks.synthetic import PAPER_QUESTIONS, synthetic_study
 from hallu import Workspace
 from hallu.arrays import Floats, Singles
 from hallu.paper.distances import pair_count
@@ -30,11 +33,14 @@ SAMPLED_N = 5
 FFT_BINS = 4096
 
 
-def run() -> list[Row]:
+def run(*, synthetic: bool = False) -> list[Row]:
     with TemporaryDirectory() as folder:
-        home = Path(os.environ.get("HALLU_BENCHMARK_HOME", folder))
-        Workspace(home).study("cutoff").analyze()
-        return compare(home, "cutoff")
+        home = Path(folder if synthetic else os.environ.get("HALLU_BENCHMARK_HOME", folder))
+        workspace, name = Workspace(home), "made-up" if synthetic else "cutoff"
+        if synthetic:
+            synthetic_study(Database(home), name, questions=PAPER_QUESTIONS)
+        workspace.study(name).analyze()
+        return compare(home, name)
 
 
 def compare(home: Path, name: str) -> list[Row]:
@@ -117,4 +123,4 @@ def literal_seconds(inputs: Inputs, vectors: Singles) -> float:
 
 
 if __name__ == "__main__":
-    show(run())
+    show(run(synthetic="--synthetic" in sys.argv))

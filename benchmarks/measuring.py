@@ -44,5 +44,6 @@ def row(work: str, implementation: str, seconds: float, note: str = "") -> Row:
 
 
 def show(rows: Iterable[Row]) -> None:
+    """As the rows of a Markdown table."""
     for result in rows:
-        print("{work} | {implementation} | {seconds:.3f} s | {note}".format_map(result))
+        print("| {work} | {implementation} | {seconds:,.3f} s | {note} |".format_map(result))

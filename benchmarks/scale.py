@@ -9,14 +9,13 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from benchmarks.measuring import Row, row, show, time_command
-from benchmarks.synthetic import synthetic_study
+from benchmarks.synthetic import PAPER_QUESTIONS, synthetic_study
 from hallu.paper import grid, sampling
 from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
 from hallu.studies.analysis import analysis_inputs
 from hallu.studies.analysis.grid import grid as stored_grid
 
-PAPER_QUESTIONS = 64
 COMPARED_N = 10
 
 

@@ -1,11 +1,13 @@
 """Studies of any size whose keywords and embeddings are made up, so that no model is needed."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from hallu.arrays import Singles
+from hallu.detection.combined import Combined
 from hallu.paper import embeddings, keywords
 from hallu.settings import Settings
 from hallu.store import keywords as stored_keywords
@@ -14,6 +16,7 @@ from hallu.store.database import Database
 from hallu.store.studies import StudyRecord
 from hallu.studies.fitting.scoring import MAX_MAPPED
 
+PAPER_QUESTIONS = 64
 LATENT_WIDTH = 24
 TRAINING_SHARE = 0.8
 
@@ -84,6 +87,9 @@ def scored_study(db: Database, name: str, size: int) -> StudyRecord:
     scored = places.reindex(ids).assign(
         response_id=ids,
         score=risks,
+        probability=1 / (1 + np.exp(-risks)),
+        scorers=[json.dumps({"consistency": risk}) for risk in risks.tolist()],
+        spans="[]",
         verdict="unsure",
         reason="Made up.",
         keywords=pd.Series([["answer"]] * size),
@@ -93,5 +99,6 @@ def scored_study(db: Database, name: str, size: int) -> StudyRecord:
         study = studies.create(db, tx, name, Settings())
         responses.append(tx, study.id, table, source="synthetic", label_origin="imported")
         scores.replace(tx, study.id, scored)
-        results.save(tx, study.id, "scores", results.fingerprint(tx, study.id, "scores"), {})
+        body = {"scored_by": None, "scorers": {Combined.name: Combined.version}}
+        results.save(tx, study.id, "scores", results.fingerprint(tx, study.id, "scores"), body)
     return study

@@ -145,6 +145,8 @@ def _check_answers(model: str, outcomes: Sequence[Completion | Skipped], *, firs
     completions = [each for each in outcomes if isinstance(each, Completion)]
     if any(completion.prompt_cut for completion in completions):
         progress.warn(f"A question was cut to the window of {model}; its end was kept.")
+    if first and any(each.text and not each.logprobs for each in completions):
+        progress.note(f"Token probabilities did not come with every response of {model}.")
     empty = [completion for completion in completions if not completion.text]
     spent = [completion for completion in empty if completion.finish == "length"]
     # Only while nothing is stored can the limit still be raised.
