@@ -11,6 +11,7 @@ import pandas as pd
 from hallu import progress
 from hallu.corpus import reading, records
 from hallu.corpus.columns import PAIR
+from hallu.corpus.contexts import joined
 from hallu.corpus.inputs import InputFile
 from hallu.corpus.layout import AUTOMATIC, Layout
 from hallu.corpus.literals import parsed
@@ -65,7 +66,7 @@ class Checkable:
 def read_for_checking(given: reading.Given, layout: Layout = AUTOMATIC) -> Batch:
     """A row for each of a table's, frame's or list's, or for each answer in a log file."""
     table = reading.read_table(given, layout, with_logs=isinstance(given, str | Path | InputFile))
-    survey = Survey(layout, [table])
+    survey = Survey(table.name, layout, [table])
     roles = _roles(survey)
     own = _own_columns(survey, roles)
     batch = _batch(table, layout, roles, own, 0)
@@ -81,8 +82,7 @@ def open_for_checking(path: str | Path, layout: Layout = AUTOMATIC) -> Checkable
     parts = in_parts(
         source.name, source.records(), source.log, _ROWS_SURVEYED_AT_ONCE, _MOST_BYTES_A_PART
     )
-    survey = Survey(layout, parts)
-    survey.name = source.name
+    survey = Survey(source.name, layout, parts)
     roles = _roles(survey)
     for part in _quietly(source, _ROWS_SURVEYED_AT_ONCE, 0):
         with progress.muted():
@@ -133,7 +133,10 @@ def _batch(table: Table, layout: Layout, roles: Roles, own: list[str], start: in
     given = missing if SAMPLES in roles.headers.values() else table.columns.get(SAMPLES, missing)
     rows[SAMPLES] = pd.Series(map(_samples, given), dtype=object)
     index = pd.RangeIndex(start, start + len(rows))
-    cells = {h: pd.Series(table.columns.get(h, missing), index, dtype=object) for h in own}
+    values = {header: table.columns.get(header, missing) for header in own}
+    if table.log and roles.headers.get("context") == "context":
+        values["context"] = [joined(passages) or None for passages in rows["passages"]]
+    cells = {header: pd.Series(each, index, dtype=object) for header, each in values.items()}
     return Batch(rows, pd.DataFrame(cells, index=index))
 
 

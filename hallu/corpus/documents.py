@@ -10,6 +10,7 @@ from hallu.corpus import columns
 from hallu.corpus.inputs import InputFile
 from hallu.corpus.jsonstream import Cursor
 from hallu.corpus.logs.messages import is_chat
+from hallu.corpus.logs.parts import is_part
 from hallu.corpus.table import Record
 from hallu.errors import HalluError
 
@@ -106,7 +107,8 @@ def _is_row(document: dict[str, Any]) -> bool:
 
 def _is_chat(value: Any) -> bool:
     first = next(iter(value)) if isinstance(value, _Objects) else {}
-    return is_chat(first) and not set(columns.candidates(first, "response")) - {"text"}
+    is_spoken = is_chat(first) or is_part(first)
+    return is_spoken and not set(columns.candidates(first, "response")) - {"text"}
 
 
 def _wrapped(name: str, document: dict[str, Any]) -> Iterable[Any] | None:

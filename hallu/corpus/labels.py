@@ -17,7 +17,7 @@ _UNLABELLED = frozenset(
 )
 _YES = frozenset({"true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "verdadero", "sí"})
 _NO = frozenset({"false", "no", "n", "f", "falsch", "nein", "faux", "non", "falso"})
-_DIGIT = re.compile(r"([01])(?:[.,]0+)?(?:e[-+]?0+)?")
+_DIGIT = re.compile(r"(\d)(?:[.,]0+)?(?:e[-+]?0+)?")
 _CLASSES = dict.fromkeys(columns.TRUE_IS_HALLUCINATED.split(), 1) | dict.fromkeys(
     columns.TRUE_IS_GENUINE.split(), 0
 )

@@ -97,18 +97,18 @@ def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
 
 
 def _ids(frame: pd.DataFrame) -> dict[str, list[int | None]]:
-    """The columns that name a request or its time. Row numbers change when a file is sorted."""
+    """The columns that name a request, or give its time as a log's import writes it."""
     extras = [json.loads(extra) for extra in frame["extra"].fillna("{}")]
     headers = dict.fromkeys(header for extra in extras for header in extra)
-    found = {
-        header: [extra.get(header) for extra in extras]
-        for header in [*columns.id_headers(headers)[:1], "timestamp"]
-    }
-    return {
-        header: [hash(text) for text in texts]
-        for header, texts in found.items()
-        if any(text and not _ROW_NUMBER.fullmatch(text) for text in texts)
-    }
+    found: dict[str, list[int | None]] = {}
+    for header in columns.id_headers(headers)[:1]:
+        # Row numbers change when a file is sorted.
+        if not all(_ROW_NUMBER.fullmatch(str(extra.get(header, 0))) for extra in extras):
+            found[header] = [hash(str(extra.get(header))) for extra in extras]
+    # A spreadsheet would respell other times on saving.
+    if any(str(extra.get("timestamp")).endswith("+00:00") for extra in extras):
+        found["timestamp"] = [hash(str(extra.get("timestamp"))) for extra in extras]
+    return found
 
 
 def _read_otherwise(stored: pd.DataFrame, incoming: pd.DataFrame) -> list[int]:

@@ -52,12 +52,13 @@ def _is_header(line: str) -> bool:
 
 def _without_header(name: str, lines: list[str]) -> list[Question]:
     """A list of questions, or rows that end in a question and its reference."""
-    for separator in delimited.SEPARATORS:
+    # The comma comes last, as a question may hold one whatever separates the cells.
+    for separator in reversed(delimited.SEPARATORS):
         rows = [
             [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
             for line in lines
         ]
-        if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
+        if 2 * sum(len(row) > 1 for row in rows) < len(rows) or max(map(len, rows), default=0) < 2:
             continue
         if (asked := _question_column(rows, separator)) is not None:
             return _from_rows(name, rows, asked)
@@ -71,12 +72,13 @@ def _without_header(name: str, lines: list[str]) -> list[Question]:
 
 def _question_column(rows: list[list[str]], separator: str) -> int | None:
     """The one whose cells end in question marks, unless the separator is only punctuation."""
-    by_column = list(zip_longest(*rows, fillvalue=""))
+    split = [row for row in rows if len(row) > 1]
+    by_column = list(zip_longest(*split, fillvalue=""))
     for place, cells in enumerate(by_column):
         if 2 * sum(cell.endswith(_QUESTION_MARKS) for cell in cells) >= len(cells):
-            after_ids = all(any(map(str.isdigit, c)) and " " not in c for c in by_column[0][1:])
-            is_table = place == 0 or separator == "\t" or (after_ids and len(rows) > 1)
-            return place if is_table else None
+            ids = [cell for cell in by_column[0] if any(map(str.isdigit, cell)) and " " not in cell]
+            after_ids = len(ids) >= max(2, len(rows) - 1)
+            return place if place == 0 or after_ids or separator == "\t" else None
     return 0 if separator == "\t" else None
 
 

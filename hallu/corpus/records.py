@@ -54,7 +54,7 @@ def frame_of(values: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
 
 def for_import(table: Table, layout: Layout = AUTOMATIC) -> pd.DataFrame:
     """Every response in the table, in order."""
-    roles = Survey(layout, [table]).roles()
+    roles = Survey(table.name, layout, [table]).roles()
     table, mapping = opened(table, layout), roles.headers
     values = values_of(table, roles)
     used = [*mapping.values(), *([LOGPROBS] if LOGPROBS in values else [])]

@@ -29,6 +29,7 @@ _HINTS = {
     ),
     "reference": re.compile("truth|gold|expected|reference|target|ideal|solution|answers?$|^gt$"),
 }
+_REMARK = re.compile("comment|note|reason|explan|rationale|prompt|summary")
 _ABOUT_A_VALUE = re.compile(r"(?:ids?|score|count|url|type|precision|recall|tools|tokens|model)$")
 
 
@@ -47,13 +48,13 @@ class Roles:
 class Survey:
     """Every header of a table, with the first of its values that are not blank."""
 
-    def __init__(self, layout: Layout, parts: Iterable[Table]) -> None:
-        self.layout = layout
-        self.name, self.log, self.rows = "", None, 0
+    def __init__(self, name: str, layout: Layout, parts: Iterable[Table]) -> None:
+        self.name, self.layout, self.rows = name, layout, 0
+        self.log: str | None = None
         self.top_headers: dict[str, None] = {}
         self.samples: dict[str, list[Any]] = {}
         for part in parts:
-            self.name, self.log = part.name, part.log
+            self.log = part.log
             self.rows += len(part.row_numbers)
             self.top_headers |= dict.fromkeys(part.columns)
             for header, cells in opened(part, layout).columns.items():
@@ -169,12 +170,13 @@ class Survey:
             return "context"
         if _HINTS["reference"].search(name) and not re.search("incorrect|wrong|false", name):
             return "reference"
+        if _REMARK.search(name):
+            return None
         asked = self._texts(found.get("question", ""))
         if _are_questions(texts) and len(set(asked)) <= 1 and not _are_questions(asked):
             return "question"
         if "context" not in found and not self.log and self._words(header) >= 20:
-            is_remark = re.search("comment|note|reason|explan|rationale|prompt|summary", name)
-            return None if is_remark else "context"
+            return "context"
         return None
 
     def _quoted(self, headers: Mapping[str, str]) -> frozenset[str]:

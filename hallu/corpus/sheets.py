@@ -28,12 +28,12 @@ def top_rows(rows: Iterable[Row], layout: Layout) -> list[Row]:
 
 def find_header(top: Sequence[Row], layout: Layout) -> tuple[int, int]:
     """The header's place in `top`, and how many of its names are known or were chosen."""
-    chosen = {columns.plain(header) for header in layout.headers}
+    chosen = {columns.plain(header[:200]) for header in layout.headers}
     names = [
         [
             cell
             for cell in cells[: limits.MAX_COLUMNS]
-            if columns.is_known(cell) or (chosen and columns.plain(cell) in chosen)
+            if columns.is_known(cell) or (chosen and columns.plain(cell[:200]) in chosen)
         ]
         for _, cells in top
     ]
@@ -44,7 +44,9 @@ def find_header(top: Sequence[Row], layout: Layout) -> tuple[int, int]:
     first_full = next(place for place, width in enumerate(widths) if width >= usual)
     # The first that will do, since values such as "completion" and "correct" look like names.
     for place, (_, cells) in enumerate(top):
-        main = any(columns.is_main(name) or columns.plain(name) in chosen for name in names[place])
+        main = any(
+            columns.is_main(name) or columns.plain(name[:200]) in chosen for name in names[place]
+        )
         if place > first_full:
             sure = len(names[place]) > 1 or all(w < widths[place] for w in widths[:place])
             fits = sure and not any(_VALUE.fullmatch(cell.strip()[:500]) for cell in cells)

@@ -17,6 +17,7 @@ Record = tuple[int, Mapping[str, Any]]
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _BYTES_A_CELL = 8
+_DEEPEST_NESTING = 100
 # Objects with more keys than this between them are data, such as counts by word.
 _MOST_KEYS_SPREAD = 200
 
@@ -88,7 +89,12 @@ def in_parts(
         for key, cells in columns.items():
             cells.append(record.get(key))
         numbers.append(number)
-        size += sum(map(_size, record.values()))
+        try:
+            size += sum(_size(value, _DEEPEST_NESTING) for value in record.values())
+        except RecursionError as error:
+            raise HalluError(
+                f"{name}, row {number}: it is nested too deeply. Give each row as a flat object."
+            ) from error
         limits.require_shape(name, len(numbers), len(columns))
         limits.require_size(name, size + len(numbers) * len(columns) * _BYTES_A_CELL)
         if len(numbers) >= most_rows or size >= most_bytes:
@@ -148,12 +154,14 @@ def _unique(wanted: str, taken: Collection[str]) -> str:
     return unique
 
 
-def _size(value: Any) -> int:
+def _size(value: Any, depth: int) -> int:
     if isinstance(value, (str, bytes)):
         return len(value)
     if isinstance(value, (list, tuple, dict)):
+        if not depth:
+            raise RecursionError
         items = value.values() if isinstance(value, dict) else value
-        return sum(map(_size, items)) + _BYTES_A_CELL * len(value)
+        return sum(_size(item, depth - 1) for item in items) + _BYTES_A_CELL * len(value)
     return 0
 
 

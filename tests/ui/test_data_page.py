@@ -53,6 +53,23 @@ def test_an_upload_is_mapped_and_counted_before_it_is_stored(open_page, db):
     assert page.success[0].value.startswith("Added 1 response:")
 
 
+def test_the_header_row_and_unknown_labels_are_chosen_on_the_page(open_page, db):
+    page = open_page("Data")
+    upload(page, "f.csv", b"text,label\nresponse,label\na,Partly\nb,Pass\n")
+    labelled(page.number_input, "Header row").set_value(2).run()
+    assert "what each of these labels means" in page.info[0].value
+    labelled(page.selectbox, "The label “Partly”").set_value("hallucinated").run()
+    assert any("Using 'response' as the response" in each.value for each in page.caption)
+    click(page, "Import")
+    assert counts(db) == {"f": (1, 1)}
+
+
+def test_unused_evidence_is_pointed_out_without_naming_a_flag(open_page):
+    page = open_page("Data")
+    upload(page, "f.csv", b"response,kb excerpt\na,The dam is forty metres high.\n")
+    assert page.warning[0].value.endswith("You can choose it as the context.")
+
+
 def test_a_fault_is_shown_as_text_and_the_page_goes_on(open_page):
     page = open_page("Data")
     upload(page, "f.csv", b"response,split\na,**bold**\n")

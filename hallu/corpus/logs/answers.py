@@ -113,15 +113,14 @@ def final_answers(messages: list[Message], record: Fields, **about: Any) -> list
     )
     about.setdefault("question", messages[asked].text if asked >= 0 else "")
     about["passages"] = (*about.get("passages", ()), *passages)
-    return [
+    found: list[Answer | Skipped] = []
+    for choice in (turns[-1], *turns[-1].other_choices):
         # What is said along with a call, such as "Let me look that up", is no answer yet.
-        Skipped.TOOL_CALL
-        if choice.calls_tool
-        else Answer(message=choice, record=record, **about)
-        if choice.text.strip()
-        else Skipped.NO_ANSWER
-        for choice in (turns[-1], *turns[-1].other_choices)
-    ]
+        if choice.calls_tool or not choice.text.strip():
+            found.append(Skipped.TOOL_CALL if choice.calls_tool else Skipped.NO_ANSWER)
+        else:
+            found.append(Answer(message=choice, record=record, **about))
+    return found
 
 
 def others_of(record: Fields, used: Collection[str]) -> dict[str, Any]:
@@ -180,7 +179,9 @@ def moment(value: Any) -> datetime | None:
 def _named_for(fields: Fields, role: str, *, sure: bool = True) -> str | None:
     for name in columns.ranked(tuple(fields), role):
         value = fields[name]
-        if role != "context":
+        if role == "question":
+            fits = isinstance(value, str) and columns.plain(name) != "instruction"
+        elif role != "context":
             fits = isinstance(value, str) or (role == "reference" and not isinstance(value, dict))
         else:
             length = sum(map(len, passages_of(value)))

@@ -34,7 +34,9 @@ _KINDS: dict[str, Kind] = {
     "AGENT": "other",
 }
 # Before observations had kinds for it, a retrieval was a span with such a name.
-_RETRIEVAL = re.compile(r"retriev|search|lookup|vector|rerank|(?:get|fetch).?(?:context|doc)", re.I)
+_RETRIEVAL = re.compile(
+    r"retriev|(?<!re)search|lookup|vector|rerank|(?:get|fetch).?(?:context|doc)", re.I
+)
 _MODEL = ("provided_model_name", "providedModelName", "model")
 _START = ("start_time", "startTime", "timestamp")
 _USED = ("id", "input", "output", "type", "observations", *_MODEL, *_START)
@@ -76,8 +78,8 @@ def _step(number: int, record: Fields) -> Step:
     return Step(
         number=number,
         record=record,
-        id=as_text(record.get("id")) or None,
-        parent=as_text(first_of(record, "parent_observation_id", "parentObservationId")) or None,
+        id=as_text(record.get("id")),
+        parent=as_text(first_of(record, "parent_observation_id", "parentObservationId")),
         kind="reranker" if kind == "retriever" and "rerank" in name.lower() else kind,
         name=name,
         start=moment(first_of(record, *_START)),
@@ -114,11 +116,8 @@ def _is_noise(name: str) -> bool:
 
 def _trace(record: Fields) -> list[Answer | Skipped]:
     inner = decoded(record.get("observations"))
-    steps = (
-        [_step(0, each) for each in inner if isinstance(each, dict)]
-        if isinstance(inner, list)
-        else []
-    )
+    inner = inner if isinstance(inner, list) else []
+    steps = [_step(0, each) for each in inner if isinstance(each, dict)]
     if not any(step.kind == "model" for step in steps):
         chat = messages_in(first_of(record, "input"), "user")
         chat += messages_in(first_of(record, "output"), "assistant")

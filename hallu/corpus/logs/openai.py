@@ -1,5 +1,6 @@
 """OpenAI's chats (fine-tuning files, logged requests with their replies) and Batch output."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from hallu.corpus import columns
@@ -10,25 +11,19 @@ from hallu.corpus.logs.answers import (
     Skipped,
     final_answers,
     first_of,
+    is_null,
     one_by_one,
     others_of,
 )
 from hallu.corpus.logs.messages import decoded, is_chat, messages_in, said
+from hallu.corpus.logs.parts import is_part
 from hallu.corpus.table import as_text
 
 _REQUESTS = (
     *("messages", "conversations", "conversation", "chat", "request", "request_body", "body"),
     *("input", "prompt", "contents"),
 )
-_REPLIES = (
-    "response",
-    "response_body",
-    "completion",
-    "output",
-    "preferred_output",
-    "answer",
-    "reply",
-)
+_REPLIES = ("response", "response_body", "completion", "output", "preferred_output")
 _PLUMBING = (
     "choices",
     "tools",
@@ -46,9 +41,11 @@ def _is_chat(record: Fields) -> bool:
     # A table of questions and responses stays one, whatever history it keeps beside them.
     if all(_has_text(record, role) for role in ("question", "response")):
         return False
-    request, reply = decoded(first_of(record, *_REQUESTS)), decoded(first_of(record, *_REPLIES))
+    request = decoded(first_of(record, *_REQUESTS))
+    reply = decoded(first_of(record, *_REPLIES, *columns.ranked(tuple(record), "response")))
     chats = (request, reply, first_of(request, "messages", "input"))
-    return any(map(is_chat, chats)) or any(map(_is_completion, (record, reply)))
+    is_in_parts = isinstance(reply, list) and any(map(is_part, reply))
+    return is_in_parts or any(map(is_chat, chats)) or any(map(_is_completion, (record, reply)))
 
 
 def _has_text(record: Fields, role: str) -> bool:
@@ -58,33 +55,40 @@ def _has_text(record: Fields, role: str) -> bool:
 
 def _is_completion(value: Any) -> bool:
     choices = decoded(first_of(value, "choices"))
-    if isinstance(choices, list) and first_of(choices[0], "message", "finish_reason"):
+    if isinstance(choices, list) and choices and first_of(choices[0], "message", "finish_reason"):
         return True
     return bool(first_of(value, "object") == "response")
 
 
 def _chat(record: Fields) -> list[Answer | Skipped]:
-    request_name = next((name for name in _REQUESTS if first_of(record, name) is not None), "")
-    reply_names = (*_REPLIES, *columns.ranked(tuple(record), "response"))
-    reply_name = next((name for name in reply_names if first_of(record, name) is not None), "")
+    request_name = _first_filled(record, _REQUESTS)
     request = decoded(record.get(request_name))
+    chat = messages_in(request, "user")
+    # Beside a chat that has its answer, a field such as `answer` is the right one.
+    is_answered = bool(chat) and chat[-1].role == "assistant" and not chat[-1].calls_tool
+    others_named = () if is_answered else columns.ranked(tuple(record), "response")
+    reply_name = _first_filled(record, (*_REPLIES, *others_named))
     reply = record if _is_completion(record) else decoded(record.get(reply_name))
     if _failed(record) or _failed(reply):
         return [Skipped.FAILED]
+    replies = messages_in(reply, "assistant")
+    if not replies and isinstance(text := record.get(reply_name), str):
+        replies = [said("assistant", text)]
     others = others_of(record, (request_name, reply_name, *_PLUMBING))
     if metadata := first_of(request, "metadata"):
         others.setdefault("metadata", metadata)
-    replies = messages_in(reply, "assistant")
-    if not replies and isinstance(text := first_of(record, reply_name), str):
-        replies = [said("assistant", text)]
     return final_answers(
-        messages_in(request, "user") + replies,
+        chat + replies,
         record,
         id=first_of(record, "id", "custom_id", "request_id") or _of_completion(reply, "id"),
         model=first_of(request, "model"),
         time=None if "timestamp" in others else _of_completion(reply, "created", "created_at"),
         others=others,
     )
+
+
+def _first_filled(record: Fields, names: Iterable[str]) -> str:
+    return next((name for name in names if name in record and not is_null(record[name])), "")
 
 
 def _of_completion(reply: Any, *names: str) -> Any:

@@ -24,6 +24,7 @@ _KINDS: dict[str, Kind] = {
     "AGENT": "other",
 }
 _KIND = "openinference.span.kind"
+_SPAN_ID = ("context.span_id", "span_id", "spanId")
 _FAILED = ("ERROR", "STATUS_CODE_ERROR", "2")
 _OTLP_LISTS = ("resourceSpans", "resource_spans", "scopeSpans", "scope_spans", "spans")
 # The conventions' own attributes. Any other is the user's, and is kept.
@@ -85,8 +86,8 @@ def _step(number: int, span: Fields) -> Step:
     return Step(
         number=number,
         record=span,
-        id=first_of(span, "context.span_id", "span_id", "spanId") or first_of(context, "span_id"),
-        parent=first_of(span, "parent_id", "parentSpanId", "parent_span_id"),
+        id=as_text(first_of(span, *_SPAN_ID) or first_of(context, *_SPAN_ID)),
+        parent=as_text(first_of(span, "parent_id", "parentSpanId", "parent_span_id")),
         kind=kind,
         name=as_text(span.get("name")),
         start=moment(first_of(span, "start_time", "startTimeUnixNano", "start_time_unix_nano")),

@@ -34,7 +34,7 @@ def read(content: Any) -> Content:
     found = Content()
     for part in content if isinstance(content, list) else [content]:
         if isinstance(part, dict):
-            _add(found, part.get("message_content") or part)
+            _add(found, inner if isinstance(inner := part.get("message_content"), dict) else part)
         else:
             _say(found, as_text(part))
     return found
@@ -66,7 +66,8 @@ def _add(found: Content, part: Mapping[str, Any]) -> None:
         found.documents.append(part["source"].get("data") if is_text else text)
     elif kind in _TEXTS or (not kind and not _OTHER_KEYS.isdisjoint(part)):
         _say(found, as_text(text))
-        found.logprobs += part.get("logprobs") or []
+        if isinstance(part.get("logprobs"), list):
+            found.logprobs += part["logprobs"]
     elif not kind:
         # A structured answer: an object of the application's own.
         _say(found, as_text(dict(part)))

@@ -16,9 +16,7 @@ from hallu.corpus.logs.messages import Message, decoded, messages_in
 Kind = Literal["model", "retriever", "reranker", "tool", "check", "other"]
 
 # Model calls that judge or file an answer.
-_AFTERTHOUGHT = re.compile(
-    r"judge|eval|grad(?:e|ing)|guard|moderat|title|follow.?up", re.IGNORECASE
-)
+_AFTERTHOUGHT = re.compile(r"(?<![a-z])(?:judge|eval|grad|guard|moderat|title|follow)", re.I)
 _LOOKUPS = ("retriever", "reranker", "tool")
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _SHORTEST_EXCERPT = 10
@@ -34,8 +32,8 @@ class Step:
 
     number: int
     record: Fields
-    id: Any
-    parent: Any
+    id: str
+    parent: str
     kind: Kind
     name: str
     start: datetime | None
@@ -87,27 +85,44 @@ def answers(steps: list[Step], *, from_roots: bool) -> Iterator[Found]:
     """`from_roots` is for exports that leave out the model calls."""
     if all(step.start for step in steps):
         steps = sorted(steps, key=lambda step: step.start or _LONG_AGO)
+    if not from_roots and not _model_calls(steps):
+        _unmask_application(steps)
     ids = {step.id for step in steps if step.id}
     roots = [step for step in steps if step.kind == "other" and step.parent not in ids]
     root = None if from_roots else next(iter(roots), None)
-    finals = _finals(roots if from_roots else _model_calls(steps), root)
+    calls = roots if from_roots else _model_calls(steps)
+    # A trace may break off after a model has written its search query.
+    queries = [decoded(step.input) for step in steps if step.kind == "retriever" and step.input]
+    finals = [step for step in _finals(calls, root) if step.reply not in queries]
     for step in steps:
         if step not in finals and not (finals and step.kind in _LOOKUPS):
             yield step.number, Skipped.FAILED if step.failed else Skipped.STEP
-    for earlier, step in zip([None, *finals], finals, strict=False):
-        if step.failed:
+    for step in finals:
+        if step.failed or (root and root.failed and not root.reply and step is finals[-1]):
             yield step.number, Skipped.FAILED
             continue
-        lookups = [each for each in steps if each.kind in _LOOKUPS and not each.failed]
-        if len(finals) > 1:
-            places = range(steps.index(earlier) if earlier else 0, steps.index(step))
-            lookups = [each for each in lookups if steps.index(each) in places]
-        elif step.end:
-            lookups = [each for each in lookups if (each.start or step.end) <= step.end]
         for found in final_answers(step.chat, step.record, time=step.start, **step.about()):
             if isinstance(found, Answer):
-                _complete(found, lookups, root)
+                _complete(found, _lookups_for(step, steps, finals), root)
             yield step.number, found
+
+
+def _unmask_application(steps: list[Step]) -> None:
+    """What holds every model call is the application, even if it is named or marked a lookup."""
+    parents = {step.parent for step in steps if step.parent}
+    for step in steps:
+        if step.kind in _LOOKUPS and step.id in parents:
+            step.kind = "other"
+
+
+def _lookups_for(final: Step, steps: list[Step], finals: list[Step]) -> list[Step]:
+    """Those made before the answer was complete, and since any earlier one."""
+    if len(finals) > 1:
+        place = finals.index(final)
+        steps = steps[steps.index(finals[place - 1]) if place else 0 : steps.index(final)]
+    elif final.end:
+        steps = [step for step in steps if (step.start or final.end) <= final.end]
+    return [step for step in steps if step.kind in _LOOKUPS and not step.failed]
 
 
 def _model_calls(steps: list[Step]) -> list[Step]:

@@ -48,7 +48,7 @@ def read_upload(upload: UploadedFile) -> pd.DataFrame | None:
     layout = _choose_place(file, upload.file_id)
     key = f"{upload.file_id}_{layout.sheet}_{layout.header_row}"
     table = once("table", key, lambda: reading.read_table(file, layout))
-    survey = once("survey", key, lambda: roles.Survey(layout, [table]))
+    survey = once("survey", key, lambda: roles.Survey(table.name, layout, [table]))
     opened = once("opened", key, lambda: roles.opened(table, layout))
     _preview(opened)
     proposed = survey.proposal()

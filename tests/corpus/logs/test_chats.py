@@ -52,6 +52,8 @@ SPELLINGS = {
         "response": completion(REPLY),
     },
     "a completion with its messages": {"messages": [USER, CALL, RESULT], **completion(REPLY)},
+    "a right answer beside it": {"messages": [USER, RESULT, REPLY], "answer": "40 metres"},
+    "a response in parts": {"question": Q, "response": [text(A)], "context": P},
     "a response as text": {"messages": [USER, CALL, RESULT], "response": A},
     "think tags": {"messages": [USER, RESULT, REPLY | {"content": f"<think>90?</think>\n{A}"}]},
     "reasoning field": {"messages": [USER, RESULT, REPLY | {"reasoning_content": "90?"}]},

@@ -81,6 +81,16 @@ def test_several_questions_in_one_trace_each_have_their_answer_and_passages(answ
     assert answers(log) == [(Q, A, PASSAGES[0]), ("Is it lit?", "Yes.", PASSAGES[1])]
 
 
+def test_an_application_named_like_a_retriever_is_not_its_own_context(answers):
+    root = RAG[0] | {"name": "search-bot"}
+    assert answers([root, RAG[2], RAG[3]]) == [(Q, A, *PASSAGES)]
+
+
+def test_a_trace_that_breaks_off_after_its_search_query_has_no_answer(answers):
+    other = observation("reply", "GENERATION", 1, Q, A, "t2")
+    assert answers([RAG[1], RAG[2], other]) == [(Q, A)]
+
+
 def test_the_definition_of_a_tool_is_no_context(answers):
     tool = {"role": "tool", "content": {"type": "function", "function": {"name": "find"}}}
     assert answers([observation("reply", "GENERATION", 1, [*user(Q), tool], A)]) == [(Q, A)]

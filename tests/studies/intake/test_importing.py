@@ -4,13 +4,14 @@ import sys
 import pandas as pd
 import pytest
 
-from hallu import cli, paths
+from hallu import cli, paths, progress
+from hallu.corpus.layout import Layout
 from hallu.errors import HalluError
 from hallu.settings import Settings
-from hallu.store import responses, results, studies
+from hallu.store import logprobs, responses, results, studies
 from hallu.studies.intake import ingest
 from hallu.studies.intake.ingest import ImportSummary
-from hallu.studies.intake.listing import flat_responses
+from hallu.studies.intake.listing import flat_responses, with_own_columns
 
 HEADER = "question,response,label\n"
 
@@ -80,6 +81,37 @@ def test_another_model_or_a_declared_new_sample_is_added(add):
     assert add("response,model\na,large\n", new_samples=True).added == 1
 
 
+def test_a_file_read_again_with_other_columns_is_not_added_twice(add):
+    text = "prompt,asked,response\nBe brief.,Why?,a\nBe brief.,How?,b\n"
+    add(text)
+    notes = []
+    with progress.listen(on_warning=notes.append):
+        assert add(text, layout=Layout(columns={"question": "asked"})).added == 0
+    assert "another choice of columns" in notes[0]
+
+
+def test_requests_with_ids_of_their_own_both_count_but_row_numbers_tell_nothing(add):
+    add("id,response\nmon-1,a\n")
+    assert add("id,response\nmon-1,a\ntue-1,a\n").added == 1
+    assert add("id,response\nwed-1,a\n").added == 1
+    assert add("id,response\n1,a\n").added == 0
+
+
+def test_passages_token_probabilities_and_the_users_ids_come_back(db):
+    tokens = [{"token": "Ye", "logprob": -0.5}, {"token": "s", "logprob": -1.0}]
+    passages = ["One 😀.\n\nStill one.", "Two."]
+    row = {"response_id": "r-9", "response": "Yes", "context": passages, "logprobs": tokens}
+    ingest.import_frame(db, "s", pd.DataFrame([row]))
+    study = studies.get(db, "s")
+    with db.read() as tx:
+        assert list(responses.load(tx, study.id)["passages"][0]) == passages
+        assert logprobs.load(tx, study.id)[0].logprobs == (-0.5, -1.0)
+    assert stored(db, "context") == ["One 😀.\n\nStill one.\n\nTwo."]
+    assert stored(db, "input_response_id") == ["r-9"]
+    ranked = with_own_columns(study, pd.DataFrame({"response_id": [0]}, index=[4]))
+    assert ranked.loc[4].to_dict() == {"response_id": 0, "input_response_id": "r-9"}
+
+
 def test_only_a_real_change_puts_results_out_of_date(db, add):
     add(HEADER + "q,a,0\n")
     study = studies.get(db, "s")
@@ -138,6 +170,14 @@ def test_the_command_line_asks_for_direction_and_takes_the_mapping(hallu, tmp_pa
     assert (status, "--label-means" in error) == (2, True)
     status, out, _ = hallu(*command, "--label-means", "genuine", "--format", "jsonl")
     assert (status, json.loads(out)["genuine"]) == (0, 2)
+
+
+def test_the_command_line_takes_a_header_row_and_label_values(hallu, tmp_path):
+    (tmp_path / "f.csv").write_text("x,a=b\n")
+    flags = ("--header-row", "0", "--response-column", "column 1", "--label-column", "column 2")
+    _, out, error = hallu("import", "s", "f.csv", *flags, "--label-value", "a=b=hallucinated")
+    assert out.startswith("Added 1 response: 1 hallucinated")
+    assert "Using 'column 1' as the response and 'column 2' as the label." in error
 
 
 def test_the_command_line_looks_after_a_study(hallu, tmp_path, db):
