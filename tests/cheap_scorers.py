@@ -61,6 +61,25 @@ def answers(count, wrong=(), refused=()):
     )
 
 
+def two_versions():
+    """40 questions. The new version mends two answers, spoils twelve and refuses three."""
+    rows = pd.concat(
+        [
+            answers(40, range(4)).assign(version="v1"),
+            answers(40, range(2, 16), refused=[37, 38, 39]).assign(version="v2"),
+        ],
+        ignore_index=True,
+    )
+    # The versions share no source, so that neither is the other's sample.
+    rows["context"] += " It is in " + rows["version"] + "."
+    moments = pd.Timestamp("2026-03-01 23:30", tz="UTC") + pd.to_timedelta(rows.index // 8, "D")
+    return rows.assign(
+        label=rows["response"].str.contains("1956").astype(float),
+        created_at=moments.tz_convert("Europe/Paris").astype(str),
+        team=["9", "10", "", "10"] * 20,
+    )
+
+
 def installed_in(folder):
     """The environment of a process that finds these as entry points."""
     package = folder / "cheap_scorers-1.dist-info"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -21,10 +22,12 @@ from hallu.cli.options import (
 )
 from hallu.cli.output import harmless, print_frame, print_rows, say
 from hallu.corpus.layout import Layout
+from hallu.detection.result import MODEL_IDENTITY_CAVEAT
 from hallu.errors import HalluError
 from hallu.phrases import counted, listed
 
 if TYPE_CHECKING:
+    from hallu.rates.breakdown import Breakdown
     from hallu.rates.gate import Gate
     from hallu.studies.rates import StudyRates
 
@@ -55,6 +58,7 @@ def rate(
 ) -> None:
     """How often a study's responses are hallucinated, with a 95% interval."""
     from hallu.studies.rates import StudyRates
+    from hallu.studies.status import status
 
     if worse and against is None:
         raise HalluError("--worse compares with an earlier version. Name it with --against.")
@@ -74,16 +78,20 @@ def rate(
     if found.whole.rate is None:
         raise HalluError(_why_no_rate(data, as_is=as_is))
     print_frame(data.worse(found, *found.compared) if worse else found.table(), output_format)
-    lines = ["", found.headline(), *found.notes(), *found.group_notes()]
-    if found.whole.method != "exact" and data.sample.given.any():
-        lines.append("If the imported labels are a random sample, add --random-labels.")
+    caveats = [MODEL_IDENTITY_CAVEAT] * status(study).counts.labels_name_the_model
+    say("\n".join(["", found.headline(), *caveats, *_explanation(found, listing_worse=worse)]))
+
+
+def _explanation(found: Breakdown, *, listing_worse: bool) -> Iterator[str]:
+    yield from (*found.notes(), *found.group_notes())
     if found.whole.method != "exact":
-        lines.append("To label at random, open Review in `hallu app`, and choose At random.")
+        if found.sample.given.any():
+            yield "If the imported labels are a random sample, add --random-labels."
+        yield "To label at random, open Rates in `hallu app`, which leads to Review."
     for group in found.compared[:SHOWN_COMPARISONS]:
-        lines += ["", found.comparison(group), *found.comparison_notes(group)]
-        if not worse and (count := len(found.worse(group))):
-            lines.append(f"{counted(count, 'answer')} got worse: --worse lists them.")
-    say("\n".join(lines))
+        yield from ("", found.comparison(group), *found.comparison_notes(group))
+        if not listing_worse and (count := len(found.worse(group))):
+            yield f"{counted(count, 'answer')} got worse; --worse gives the list."
 
 
 def _why_no_rate(data: StudyRates, *, as_is: bool) -> str:

@@ -5,6 +5,7 @@ import logging
 import secrets
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -21,6 +22,8 @@ from hallu.detection.result import Check
 from hallu.errors import HalluError
 from hallu.service.batching import Batcher, QueueFullError
 from hallu.service.messages import Asked, Item, asked_in, decoded
+
+SECONDS_TO_DISCARD = 2
 
 _ITEM = Item.model_json_schema()
 _BODY = {"application/json": {"schema": {"oneOf": [_ITEM, {"type": "array", "items": _ITEM}]}}}
@@ -104,19 +107,21 @@ def _guarded(app: ASGIApp, access: Access) -> ASGIApp:
 
 async def _body(request: Request, most: int) -> bytes:
     """Counted as it arrives, since a body need not declare its length."""
-    too_large = HTTPException(
-        413, f"The body is over {most:,} bytes. Send fewer responses at once."
-    )
-    if int(request.headers.get("content-length", 0)) > most:
-        raise too_large
+    body, chunks = bytearray(), request.stream()
+    too_large = int(request.headers.get("content-length", 0)) > most
+    while not too_large and (chunk := await anext(chunks, None)) is not None:
+        body += chunk
+        too_large = len(body) > most
+    if too_large:
+        # A client that is cut off while it sends sees a broken pipe instead of the reply.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SECONDS_TO_DISCARD):
+                async for _ in chunks:
+                    pass
+        raise HTTPException(413, f"The body is over {most:,} bytes. Send fewer responses at once.")
     # Any web page may post a form to this machine, but not JSON.
     if request.headers.get("content-type", "").partition(";")[0].lower() != "application/json":
         raise HalluError("Send JSON, with the header `Content-Type: application/json`.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise too_large
     return bytes(body)
 
 

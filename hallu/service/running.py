@@ -14,7 +14,8 @@ from hallu.service.batching import Batcher, CheckCases
 
 TOKEN_VARIABLE = "HALLU_TOKEN"
 _LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
-_FIRST_CHECK = Case.of("It opened in 1869.", context="The canal opened in 1869.")
+# It has each kind of evidence, so that no request waits for a model to load.
+_FIRST_CHECK = Case("It opened in 1869.", "When did it open?", "1869", ("In 1869.",), ("In 1870.",))
 
 
 def access_for(host: str, token: str | None) -> api.Access:

@@ -14,7 +14,7 @@ from hallu import files, progress
 from hallu.errors import HalluError
 
 KIND = "a file of hallu's checks"
-_FIRST_KEYS = re.compile(rb"\W*verdict\W+(?:[a-z]+\W+)?score\b")
+_FIRST_KEYS = re.compile(rb"\W*verdict\b.+\bscore\b.+\bprobability\b.+\breason\b")
 _is_bookmark = files.marked_with(b'"hallu_run"')
 
 
@@ -99,4 +99,4 @@ def require_usable(path: Path, source: Path) -> None:
 
 def is_results(path: Path) -> bool:
     with path.open("rb") as file:
-        return bool(_FIRST_KEYS.match(file.read(100)))
+        return bool(_FIRST_KEYS.match(file.read(200)))

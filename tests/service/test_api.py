@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from http.client import HTTPConnection
@@ -186,6 +187,11 @@ def test_the_command_answers_16_clients_at_once(cli, tmp_path, home):
 
             with ThreadPoolExecutor(16) as pool:
                 replies = list(pool.map(ask, answers(160, wrong=[7, 99]).to_dict("records")))
+            huge = urllib.request.Request(
+                f"http://127.0.0.1:{port}/v1/check", bytes(20_000_000), JSON
+            )
+            with pytest.raises(urllib.error.HTTPError, match="413"):
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(huge)
             assert "Choose another port" in cli("serve", "--port", port, exit_code=2).err
         finally:
             server.terminate()

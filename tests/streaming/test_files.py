@@ -108,7 +108,7 @@ def test_checking_ten_times_the_rows_takes_no_more_memory(tmp_path, monkeypatch)
 
     def peak(count):
         path = tmp_path / f"{count}.jsonl"
-        row = {"question": "When?", "context": "In 1869. " * 2000}
+        row = {"question": "When?", "context": "In 1869. " * 500}
         path.write_text("\n".join(json.dumps(row | {"response": f"In {n}."}) for n in range(count)))
         file = open_for_checking(path)
         tracemalloc.start()

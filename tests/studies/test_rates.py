@@ -6,30 +6,9 @@ import pytest
 
 from hallu.studies.labelling import review
 from hallu.studies.rates import rates
-from tests.cheap_scorers import answers
+from tests.cheap_scorers import two_versions
 
-pytestmark = pytest.mark.usefixtures("cheap_scorers")
-
-OLD_WRONG, NEW_WRONG = range(4), range(2, 16)
-
-
-def two_versions():
-    """40 questions. The new version mends two answers, spoils twelve and refuses three."""
-    rows = pd.concat(
-        [
-            answers(40, OLD_WRONG).assign(version="v1"),
-            answers(40, NEW_WRONG, refused=[37, 38, 39]).assign(version="v2"),
-        ],
-        ignore_index=True,
-    )
-    # The versions share no source, so that neither is the other's sample.
-    rows["context"] += " It is in " + rows["version"] + "."
-    moments = pd.Timestamp("2026-03-01 23:30", tz="UTC") + pd.to_timedelta(rows.index // 8, "D")
-    return rows.assign(
-        label=rows["response"].str.contains("1956").astype(float),
-        created_at=moments.tz_convert("Europe/Paris").astype(str),
-        team=["9", "10", "", "10"] * 20,
-    )
+pytestmark = pytest.mark.usefixtures("cheap_scorers", "no_models")
 
 
 @pytest.fixture
@@ -120,6 +99,7 @@ def test_vouched_labels_that_all_come_first_are_doubted(empty, rate):
     rows = two_versions()
     rows.loc[20:, "label"] = np.nan
     empty.import_table("logs", rows)
-    table, said = rate("--random-labels", "--as-is", "--by", "version")
+    table, said = rate("--random-labels", "--as-is", "--by", "version", "--against", "v1")
     assert table["method"].tolist() == ["labels", "labels", "none"]
     assert "do not look like a random sample" in said
+    assert "cannot be compared until both have a rate" in said

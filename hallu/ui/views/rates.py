@@ -84,9 +84,11 @@ def show_groups(study: StudyRecord, data: StudyRates, vouched: bool) -> None:
     with controls[0]:
         versions = [name for name in columns if re.search("version|release", name, re.IGNORECASE)]
         by = _pick(study, "by", "Break down by", columns, [*versions, *columns][0])
-    names = list(cached(breakdown, study, vouched, by).groups)
+    rows = cached(breakdown, study, vouched, by).rows
+    names = list(rows)
     with controls[1]:
-        usual = names[0] if len(names) == 2 else NO_BASELINE
+        # Of two, the one that was imported first is taken for the older.
+        usual = min(names, key=lambda name: rows[name][0]) if len(names) == 2 else NO_BASELINE
         options = [NO_BASELINE, *names] if len(names) > 1 else [NO_BASELINE]
         against = _pick(study, "against", "Baseline", options, usual)
     found = cached(breakdown, study, vouched, by, None if against == NO_BASELINE else against)
