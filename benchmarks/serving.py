@@ -35,7 +35,7 @@ def _items(count: int) -> list[dict[str, str]]:
     return [
         {
             "question": f"Who built bridge {n}?",
-            "response": f"Bridge {n} was built by {'Roebling' if n % 4 else 'Brunel'} in {n + 900}.",
+            "response": f"Bridge {n} is by {'Roebling' if n % 4 else 'Brunel'} in {n + 900}.",
             "reference": "John Roebling",
         }
         for n in range(count)
