@@ -21,6 +21,7 @@ fitted = status is not None and status.state("fit") != "missing"
 analysed = status is not None and status.state("grid") != "missing"
 with options:
     multilingual = status is None and check_detector.pick_multilingual()
+    reader = check_detector.pick_reader(status)
     with st.popover("Strictness", type="tertiary", icon=":material/tune:"):
         error_rate = st.select_slider(
             "Verdicts that may be wrong",
@@ -52,17 +53,18 @@ if study and analysed:
 with answer, reporting(), st.spinner("Checking. The first check loads the models."):
     case = entry.case()
     if study:
-        paper_alone = analysed and not (fitted or case.reference or case.passages or case.samples)
+        paper_alone = analysed and not (fitted or reader or {*case.evidence} - {"question"})
         choices = check.Choices(
             detector="paper" if paper_alone else "combined",
             error_rate=error_rate,
             paper=analysed,
+            reader=reader,
             **(cell._asdict() if cell else {}),
         )
         [checked] = check.check(study, [case], choices)
     else:
         detector = check_detector.ready_made(multilingual)
-        choices = check.Choices(error_rate=error_rate, paper=False)
+        choices = check.Choices(error_rate=error_rate, paper=False, reader=reader)
         [checked] = check.check_without_study(detector, [case], choices)
 
 with answer:

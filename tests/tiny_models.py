@@ -13,8 +13,8 @@ SIZE = {
 }
 
 
-def save_tokenizer(folder, *, pairs=False, chat_template=None):
-    vocabulary = {token: index for index, token in enumerate(["[PAD]", "[END]", "[UNK]", *WORDS])}
+def save_tokenizer(folder, *, pairs=False, chat_template=None, words=WORDS):
+    vocabulary = {token: index for index, token in enumerate(["[PAD]", "[END]", "[UNK]", *words])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     if pairs:
@@ -42,6 +42,21 @@ def save_writer(folder, seed=0, *, window=128, chat_template=None):
         initializer_range=0.1,
         eos_token_id=1,
         **SIZE,
+    )
+    hf.LlamaForCausalLM(config).save_pretrained(folder)
+    return str(folder)
+
+
+def save_talker(folder):
+    """A chat model with "true", "false" and some numbers among its words."""
+    torch.manual_seed(0)
+    template = "{% for turn in messages %}wha {{ turn.content }} [END] {% endfor %}whb"
+    words = [*WORDS, "true", "false", *map(str, range(0, 101, 5))]
+    config = hf.LlamaConfig(
+        vocab_size=save_tokenizer(folder, chat_template=template, words=words),
+        initializer_range=0.1,
+        eos_token_id=1,
+        **SIZE | {"num_hidden_layers": 4},
     )
     hf.LlamaForCausalLM(config).save_pretrained(folder)
     return str(folder)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hallu.cli import data, detection, generation, paper, rates, serve, triage, workspace
+from hallu.cli import data, detection, generation, paper, rates, rivals, serve, triage, workspace
 from hallu.cli.output import say, showing_progress
 from hallu.errors import CancelledError, HalluError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (workspace, data, generation, paper, detection, triage, rates, serve):
+for group in (workspace, data, generation, paper, detection, rivals, triage, rates, serve):
     app.add_typer(group.commands)
 
 

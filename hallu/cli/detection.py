@@ -22,6 +22,7 @@ from hallu.cli.output import print_frame, print_record, say
 from hallu.corpus.layout import Layout
 from hallu.detection.result import DEFAULT_ERROR_RATE, Check
 from hallu.errors import HalluError
+from hallu.phrases import percent
 from hallu.studies.checker import checker_for
 from hallu.studies.workspace import Workspace
 
@@ -43,6 +44,10 @@ def fit(
     no_texts: Annotated[
         bool, Option("--no-texts", help="With --save: leave the labelled responses out.")
     ] = False,
+    reader: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="Also learn from this language model's states, or none."),
+    ] = None,
     output_format: FormatOption = "table",
 ) -> None:
     """Train the combined detector, and print what it scores with each set of evidence."""
@@ -53,7 +58,7 @@ def fit(
     if save:
         saving.require_writable(save)
     study = Workspace().study(name)
-    print_frame(study.fit(score=score), output_format)
+    print_frame(study.fit(score=score, reader=reader), output_format)
     if save:
         detector = study.detector()
         detector.save(save, labelled_texts=not no_texts)
@@ -93,6 +98,10 @@ def check(
     error_rate: ErrorRate = DEFAULT_ERROR_RATE,
     multilingual: Multilingual = False,
     no_paper: NoPaper = False,
+    reader: Annotated[
+        str | None,
+        Option(metavar="MODEL", help="A language model that gives token probabilities, or none."),
+    ] = None,
     output_format: FormatOption = "table",
 ) -> None:
     """Check one response, or each row of a table."""
@@ -104,6 +113,7 @@ def check(
         "p": p,
         "error_rate": error_rate,
         "paper": not no_paper,
+        "reader": reader,
     }
     if file is not None:
         if text is not None or question or reference or context or sample:
@@ -142,12 +152,15 @@ def check(
 
 def _for_reading(check: Check) -> dict[str, object]:
     """The fields that a person reads, with a line for each span."""
-    hidden = ("warnings", "spans", "sentences")
+    hidden = ("warnings", "spans", "sentences", "least_sure")
     row = {name: value for name, value in asdict(check).items() if name not in hidden}
     for number, span in enumerate(check.spans, 1):
         where = "evidence" if span["passage"] is None else f"passage {span['passage'] + 1}"
         against = f" ({where}: “{span['evidence']}”)" if span["evidence"] else ""
         row[f"span {number}"] = f"“{span['text']}” is {span['status']}{against}"
+    if check.least_sure:
+        words = (f"“{word['text']}” ({percent(word['probability'])})" for word in check.least_sure)
+        row["least sure"] = ", ".join(words)
     return row
 
 

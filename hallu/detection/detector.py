@@ -15,8 +15,11 @@ from hallu.detection import verdicts
 from hallu.detection.cases import typed_case
 from hallu.detection.combined import Combined
 from hallu.detection.protocol import Case, Scorer, learns, read_all
+from hallu.detection.reader import NO_READER, Reader
 from hallu.detection.result import DEFAULT_ERROR_RATE, Check, require_error_rate
 from hallu.detection.scorers import with_defaults
+from hallu.detection.scorers.probe import Probe
+from hallu.detection.surprise import least_sure
 from hallu.detection.toolkit import Toolkit
 from hallu.detection.verdicts import Explanation
 from hallu.errors import HalluError
@@ -44,6 +47,8 @@ class Detector:
         scorers: Your own, beside the built-in ones and those installed as entry points.
         multilingual: Use models that read other languages than English.
         settings: Other models, or another seed.
+        reader: A language model that gives token probabilities to responses that have none. A
+            fit also learns from its hidden states.
     """
 
     def __init__(
@@ -52,11 +57,14 @@ class Detector:
         scorers: Sequence[Scorer] = (),
         multilingual: bool = False,
         settings: Settings | None = None,
+        reader: str | None = None,
     ) -> None:
         settings = settings or Settings()
         self.settings = settings.with_multilingual_models() if multilingual else settings
-        self._combined = Combined(with_defaults(scorers))
+        probes = [Probe(Reader(reader))] if reader else []
+        self._combined = Combined(with_defaults([*probes, *scorers]))
         self._fit: Fit | None = None
+        self._named_reader: Reader | None = None
         self._cache: Cache = MemoryCache()
 
     def __repr__(self) -> str:
@@ -176,8 +184,9 @@ class Detector:
         require_error_rate(error_rate)
         found: list[Explanation] = []
         batches = progress.in_batches("Checking responses", cases, CASES_PER_BATCH)
-        for batch in batches if len(cases) > CASES_PER_BATCH else [cases]:
+        for given in batches if len(cases) > CASES_PER_BATCH else [cases]:
             tools = self._tools()
+            batch = reader.filling_in(given, tools) if (reader := self._reader) else given
             if only:
                 scorer = self._scorer(only)
                 readings = read_all([scorer], batch, tools)
@@ -193,12 +202,38 @@ class Detector:
                     verdicts.explain(case, estimate, self._fit, error_rate, tools)
                     for case, estimate in zip(batch, estimates, strict=True)
                 ]
+            for explanation, case in zip(new, batch, strict=True):
+                self._add_least_sure(explanation, case)
             if keywords:
                 extracted = extract(self.settings, [case.response for case in batch])
                 for explanation, own in zip(new, extracted, strict=True):
                     explanation.keywords = list(own.words[:SHOWN_KEYWORDS])
             found += new
         return found
+
+    def _add_least_sure(self, found: Explanation, case: Case) -> None:
+        if case.logprobs:
+            found.least_sure = least_sure(case.response, case.logprobs)
+        counts = {"tokens", "reader"} & set(found.evidence)
+        if self._fit and self._named_reader and found.score is not None and not counts:
+            found.warnings.append(
+                "The reader only marks words here. For it to count, fit with it (--reader)."
+            )
+
+    @property
+    def _reader(self) -> Reader | None:
+        """The one that was named for a check, or else the probe's."""
+        probes = (each.reader for each in self._combined.scorers if isinstance(each, Probe))
+        return self._named_reader or next(probes, None)
+
+    def _reading_with(self, model: str | None, instruction: str = "") -> Self:
+        """A copy with this reader in place of any other. None changes nothing."""
+        if not model or (self._reader and self._reader.model == model):
+            return self
+        other = copy.copy(self)
+        other._combined = self._combined.without(Probe.name)
+        other._named_reader = None if model == NO_READER else Reader(model, instruction)
+        return other
 
     def _scorer(self, name: str) -> Scorer:
         ready = {scorer.name: scorer for scorer in self._combined.ready}

@@ -27,6 +27,8 @@ class Check:
         scores: Each scorer's own score, for those that had their evidence.
         spans: The doubted stretches: `start`, `end`, `text`, `status` ("unsupported" or
             "contradicted"), `probability`, `evidence`, and the index of its `passage`.
+        least_sure: With token probabilities, the words that the model was least sure of: `start`,
+            `end`, `text`, and the `probability` that it gave them.
         sentences: For each sentence judged: `text`, `start`, `end`, `status` ("supported",
             "unsupported" or "contradicted") and `evidence`.
         paper: The paper's `r`, `n`, `p`, `verdict`, `score_hallucinated`, `score_genuine` and
@@ -46,6 +48,7 @@ class Check:
     sentences: list[dict[str, object]] = field(default_factory=list)
     paper: dict[str, object] | None = None
     warnings: list[str] = field(default_factory=list)
+    least_sure: list[dict[str, Any]] = field(default_factory=list)
 
 
 def require_error_rate(error_rate: float) -> None:

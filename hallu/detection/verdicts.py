@@ -24,6 +24,7 @@ from hallu.detection.protocol import (
 )
 from hallu.detection.quality import describe_evidence
 from hallu.detection.result import MODEL_IDENTITY_CAVEAT, Check, Verdict
+from hallu.detection.surprise import Word
 from hallu.detection.toolkit import Toolkit
 from hallu.phrases import CLASS_NAMES, listed
 from hallu.settings import Settings
@@ -39,6 +40,8 @@ _READS = {
     "text": "its wording",
     "fisher": "the labelled responses to this question",
     "consistency": "the other samples",
+    "uncertainty": "its token probabilities",
+    "probe": "the reader's states and token probabilities",
 }
 _CAN_ADD = {
     "question": "the question",
@@ -67,6 +70,7 @@ class Explanation:
     readings: Readings = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     keywords: list[str] = field(default_factory=list)
+    least_sure: list[Word] = field(default_factory=list)
 
     @property
     def findings(self) -> list[Finding]:
@@ -99,6 +103,7 @@ class Explanation:
                 for f in self.findings
             ],
             warnings=self.warnings,
+            least_sure=[asdict(word) for word in self.least_sure],
         )
 
 

@@ -73,7 +73,6 @@ class ReaderModel:
             encoded = [self._encode(turn, self._window - room) for turn in turns]
             sequences = [one.tokens for one in encoded]
             for pack in packs(sequences, self._budget, self._longest_shared - room):
-                progress.report(f"Reading with {self._name}", len(found), len(turns))
                 results = loading.halving(run, [encoded[index] for index in pack])
                 found.update(zip(pack, results, strict=True))
         return [found[index] for index in range(len(turns))]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from hallu.store.database import Transaction, now
 
-Kind = Literal["grid", "selection", "fit", "audit", "scores"]
+Kind = Literal["grid", "selection", "fit", "audit", "scores", "rivals"]
 State = Literal["missing", "out of date", "current"]
 
 # The paper's method never looks at an unlabelled response; the detectors use them as samples.

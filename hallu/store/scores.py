@@ -27,10 +27,10 @@ def outdate_borrowers(tx: Transaction, fit_id: str | None) -> None:
 
 
 def scorer_versions(tx: Transaction, study_id: int) -> dict[Kind, dict[str, int] | None]:
-    """What each of the study's fit, scores and audit recorded of the scorers that made it."""
+    """What each of the study's results recorded of the scorers that made it."""
     rows = tx.rows(
         f"SELECT kind, body -> 'scorers' FROM results WHERE study_id = {study_id:d} "
-        "AND kind IN ('fit', 'scores', 'audit')"
+        "AND kind IN ('fit', 'scores', 'audit', 'rivals')"
     )
     return {kind: json.loads(versions or "null") for kind, versions in rows}
 

@@ -47,6 +47,7 @@ class Checker:
         p: float | None = None,
         error_rate: float = DEFAULT_ERROR_RATE,
         paper: bool = True,
+        reader: str | None = None,
     ) -> Check:
         """Check one response, as `Detector.check` does.
 
@@ -54,12 +55,21 @@ class Checker:
             detector: "combined" (the default once fitted), "paper" (also implied by `r`, `n` or
                 `p`), or one scorer, such as "fisher", "text", "consistency" or "grounding".
             paper: False skips the paper's method, and the keywords that are its first step.
+            reader: A language model that gives token probabilities, or "none". By default it is
+                the one that the detector was fitted with, if any.
         """
         from hallu.detection.cases import typed_case
 
         case = typed_case(text, question, reference, context, samples)
         return self.check_cases(
-            [case], detector=detector, r=r, n=n, p=p, error_rate=error_rate, paper=paper
+            [case],
+            detector=detector,
+            r=r,
+            n=n,
+            p=p,
+            error_rate=error_rate,
+            paper=paper,
+            reader=reader,
         )[0]
 
     def check_cases(self, cases: Sequence[Case], **choices: Any) -> list[Check]:
@@ -80,12 +90,15 @@ class Checker:
         p: float | None = None,
         error_rate: float = DEFAULT_ERROR_RATE,
         paper: bool = True,
+        reader: str | None = None,
     ) -> pd.DataFrame:
         """Check each row of a file or frame, as `Detector.check_table` does."""
         from hallu.detection.tables import check_rows
         from hallu.studies.fitting.check import Choices
 
-        choices = Choices(detector=detector, r=r, n=n, p=p, error_rate=error_rate, paper=paper)
+        choices = Choices(
+            detector=detector, r=r, n=n, p=p, error_rate=error_rate, paper=paper, reader=reader
+        )
         return check_rows(
             lambda cases: [each.result() for each in self._check(cases, choices)],
             table,

@@ -61,14 +61,18 @@ class Study(Checker):
         mend_grid(self._present())
         return grid(self._record)
 
-    def fit(self, *, score: bool = False) -> pd.DataFrame:
-        """Train the combined detector. Returns its AUROC with each set of evidence."""
+    def fit(self, *, score: bool = False, reader: str | None = None) -> pd.DataFrame:
+        """Train the combined detector. Returns its AUROC with each set of evidence.
+
+        `reader` is a language model whose token probabilities and hidden states become evidence.
+        Later fits and checks keep using it, until a fit is given "none".
+        """
         import pandas as pd
 
         from hallu.studies.fitting.fit import fit
         from hallu.studies.fitting.quality import qualities
 
-        fit(self._record, then_score=score)
+        fit(self._record, then_score=score, reader=reader)
         return pd.DataFrame([vars(quality) for quality in qualities(self._record)])
 
     def detector(self) -> Detector:
@@ -100,6 +104,26 @@ class Study(Checker):
 
             audit(self._record)
         found = stored_audit(self._record)
+        assert found is not None
+        return found.table
+
+    def rivals(
+        self, *, reader: str | None = None, responses: int | None = None, redo: bool = False
+    ) -> pd.DataFrame:
+        """One row a method: the paper's, its ten rivals, the combined detector and the controls.
+
+        Args:
+            reader: The language model that reads the responses, or "none". By default it is the
+                study's writer if that is local, and otherwise a small stand-in.
+            responses: The most to compare. By default, what a CPU can read in minutes.
+        """
+        from hallu.studies.rivals import results
+
+        if redo or not results.is_current(self._record, reader, responses):
+            from hallu.studies.rivals.run import compare_rivals
+
+            compare_rivals(self._record, reader, responses)
+        found = results.stored_comparison(self._record)
         assert found is not None
         return found.table
 

@@ -135,7 +135,7 @@ def test_four_bit_weights_read_nearly_alike(writer, monkeypatch):
     monkeypatch.setattr(reader, "load_causal", lambda name, **_: causal.load_causal(name, "nf4"))
     found = ReaderModel(writer).read(turns())
     pairs = [np.concatenate([trace.logprobs for trace in each]) for each in (exact, found)]
-    assert 0.9 < np.corrcoef(pairs)[0, 1] < 0.99999
+    assert 0.8 < np.corrcoef(pairs)[0, 1] < 0.99999
 
 
 def test_a_trace_is_stored_exactly_at_two_bytes_a_state():

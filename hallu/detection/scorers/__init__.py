@@ -13,13 +13,15 @@ from hallu.detection.protocol import Scorer
 from hallu.detection.scorers.consistency import Consistency
 from hallu.detection.scorers.fisher import Fisher
 from hallu.detection.scorers.grounding import Grounding
+from hallu.detection.scorers.probe import Probe
 from hallu.detection.scorers.text import Text
+from hallu.detection.scorers.uncertainty import Uncertainty
 from hallu.errors import HalluError
 
 ENTRY_POINTS = "hallu.scorers"
-BUILT_IN: tuple[Callable[[], Scorer], ...] = (Text, Fisher, Consistency, Grounding)
+BUILT_IN: tuple[Callable[[], Scorer], ...] = (Text, Fisher, Consistency, Grounding, Uncertainty)
 # Scorers that a fit has only when asked. Their `state` brings back how they were set up.
-OPTIONAL: dict[str, Callable[[], Scorer]] = {}
+OPTIONAL: dict[str, Callable[[], Scorer]] = {Probe.name: Probe}
 CONTROLS = ("majority", "length", "tfidf", "question_only", "shuffled_labels")
 
 _RESERVED = ("combined", "evidence", "paper", "stacks", "refusals", "text", "fisher", *CONTROLS)

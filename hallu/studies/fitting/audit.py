@@ -55,13 +55,13 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     labelled_ids = data.labelled_ids
     ids = labelled_ids[affordable(data.labelled(labelled_ids), seed)]
     rows, fair = data.labelled(ids), np.flatnonzero(data.representative(ids))
-    _require_labels(rows, fair, len(labelled_ids))
+    require_labels(rows, fair, len(labelled_ids), "An audit")
     if not (applicable := protocols.applicable_protocols(rows, seed)):
         raise HalluError(
             "The rarer class has too few responses to leave some in every fold. Label more."
         )
     models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
-    cell = _papers_cell(study, len(labelled_ids))
+    cell = papers_cell(study, len(labelled_ids))
     tools, detector = study_tools(study), Combined(scorers_of(study))
     others: list[Learner] = [Paper(cell, partial(keywords_of, study)), *controls()]
     body: dict[str, Any] = {
@@ -97,21 +97,21 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     return body | {"scorers": versions.to_record(detector, {r["detector"] for r in body["rows"]})}
 
 
-def _require_labels(rows: Labelled, fair: np.ndarray, labelled: int) -> None:
+def require_labels(rows: Labelled, fair: np.ndarray, labelled: int, work: str) -> None:
     genuine, hallucinated = np.bincount(rows.labels, minlength=2)
     if min(genuine, hallucinated) < MIN_AUDITED_PER_CLASS:
         among = f" among the {len(rows):,} that it reads" if len(rows) < labelled else ""
         raise HalluError(
-            f"An audit needs {MIN_AUDITED_PER_CLASS} labelled responses of each class, and has "
+            f"{work} needs {MIN_AUDITED_PER_CLASS} labelled responses of each class, and has "
             f"{hallucinated} hallucinated and {genuine} genuine{among}. Import or label more."
         )
     if not has_both_classes(rows.labels[fair], 2):
         raise HalluError(
-            "An audit needs two randomly drawn labels of each class to measure on. Label more."
+            f"{work} needs two randomly drawn labels of each class to measure on. Label more."
         )
 
 
-def _papers_cell(study: StudyRecord, labelled: int) -> tuple[int, int, float]:
+def papers_cell(study: StudyRecord, labelled: int) -> tuple[int, int, float]:
     due = labelled <= MAX_ANALYSED_UNASKED and status(study).state("grid") != "current"
     if due or repair.grid_is_unsound(study):
         try:

@@ -18,6 +18,7 @@ from hallu.detection.result import (
 )
 from hallu.detection.verdicts import Explanation
 from hallu.errors import HalluError
+from hallu.studies.readers import instruction_of
 
 if TYPE_CHECKING:
     from hallu.store.studies import StudyRecord
@@ -39,6 +40,7 @@ class Choices:
     p: float | None = None
     error_rate: float = DEFAULT_ERROR_RATE
     paper: bool = True
+    reader: str | None = None
 
     def __post_init__(self) -> None:
         require_error_rate(self.error_rate)
@@ -79,7 +81,7 @@ def check_without_study(
 ) -> list[Checked]:
     if choices.detector == "paper" or choices.has_cell:
         raise HalluError("The paper's method needs a study that is analysed. Name one.")
-    found = detector._explain(
+    found = detector._reading_with(choices.reader)._explain(
         cases, choices.error_rate, keywords=choices.paper, only=choices.scorer
     )
     return list(map(Checked, found))
@@ -97,7 +99,7 @@ def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[C
     identity = state.counts.labels_name_the_model
     if choices.detector == "paper" or (choices.has_cell and not choices.detector):
         return [_by_paper(each, identity=identity) for each in _paper(study, cases, choices)]
-    detector = detector_for(state)
+    detector = detector_for(state)._reading_with(choices.reader, instruction_of(study))
     papers = _paper_if_analysed(state, cases, choices)
     found = detector._explain(
         cases, choices.error_rate, keywords=choices.paper and not papers, only=choices.scorer
@@ -115,7 +117,7 @@ def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[C
     falls_back = not detector._fit and not choices.detector
     return [
         _by_paper(paper, identity=identity)
-        if falls_back and not (case.reference or case.passages or case.samples)
+        if falls_back and not (choices.reader or {*case.evidence} - {"question"})
         else Checked(explanation, paper)
         for case, explanation, paper in zip(cases, found, papers, strict=True)
     ]

@@ -11,6 +11,7 @@ import numpy as np
 from hallu.detection import fitting, saving
 from hallu.detection.protocol import Scorer, State
 from hallu.detection.scorers import OPTIONAL, with_defaults
+from hallu.detection.scorers.probe import Probe
 from hallu.detection.toolkit import Toolkit
 from hallu.jobs import tracking
 from hallu.store import results, scores
@@ -19,14 +20,15 @@ from hallu.store.studies import StudyRecord
 from hallu.store.vectors import StudyCache
 from hallu.studies.fitting import versions
 from hallu.studies.fitting.cases import StudyCases
+from hallu.studies.readers import reader_of
 
 
-def fit(
-    study: StudyRecord, *, then_score: bool = False, optional: Sequence[Scorer] | None = None
-) -> None:
-    """`optional` scorers join the usual ones. By default they are those of the last fit."""
-    with tracking.running(study, "fit", ["--score"] if then_score else []):
-        _fit(study, scorers_of(study) if optional is None else with_defaults(optional))
+def fit(study: StudyRecord, *, then_score: bool = False, reader: str | None = None) -> None:
+    """`reader` is a language model whose probe joins the scorers. By default, the last fit's."""
+    arguments = ["--score"] * then_score + [f"--reader={reader}"] * bool(reader)
+    with tracking.running(study, "fit", arguments):
+        named = reader_of(study, reader) if reader else None
+        _fit(study, with_defaults([Probe(named)] if named else []) if reader else scorers_of(study))
         if then_score:
             from hallu.studies.fitting.scoring import score
 

@@ -5,6 +5,8 @@ import streamlit as st
 from hallu.detection.detector import Detector
 from hallu.detection.language import unreadable_part
 from hallu.detection.protocol import Case
+from hallu.detection.reader import STAND_IN
+from hallu.studies.readers import default_reader
 from hallu.studies.status import Status
 from hallu.ui.shell import choices
 from hallu.ui.shell.text import plain
@@ -44,6 +46,25 @@ def pick_multilingual() -> bool:
         persist_state="session",
         help="For other languages than English. Its models are larger, and downloaded once.",
     )
+
+
+def pick_reader(status: Status | None) -> str | None:
+    """None unless the user asks for one, since it is a large download."""
+    with st.popover("Reader", type="tertiary", icon=":material/psychology:"):
+        wanted = st.toggle(
+            "Shade the words that a language model is least sure of",
+            key="use_reader",
+            persist_state="session",
+        )
+        model = st.text_input(
+            "The model",
+            default_reader(status.study) if status else STAND_IN,
+            key=f"reader_{status and status.study.id}",
+            persist_state="session",
+            help="A Hugging Face name or a folder: best the model that wrote the response. It is "
+            "downloaded once. A detector that was fitted with a reader uses that one by itself.",
+        )
+    return model.strip() if wanted and model.strip() else None
 
 
 def offer_multilingual(case: Case) -> None:

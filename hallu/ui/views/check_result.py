@@ -9,6 +9,7 @@ import streamlit as st
 
 from hallu.charts import marks
 from hallu.charts.formatted import formatted
+from hallu.charts.shading import shaded
 from hallu.detection.quality import describe_evidence
 from hallu.detection.verdicts import READY_MADE
 from hallu.phrases import CLASS_NAMES, counted, percent
@@ -79,6 +80,13 @@ def show_verdict(explanation: Explanation, case: Case) -> None:
     if spans:
         st.markdown(f"**{counted(len(spans), 'doubt')}, and the evidence**")
         st.html(marks.beside_evidence(spans))
+    if explanation.least_sure:
+        st.markdown("**The words that the model was least sure of**")
+        marking.show_html(shaded(case.response, explanation.least_sure))
+        st.caption(
+            "Darker is less likely. A model also hesitates between ways to say the same thing, so "
+            "look first at names and numbers."
+        )
 
 
 def show_evidence(explanation: Explanation, case: Case) -> None:

@@ -21,6 +21,7 @@ JOB_NAMES = {
     "fit": "Fitting",
     "score": "Scoring",
     "audit": "The audit",
+    "rivals": "The comparison",
 }
 ENDINGS = {"interrupted": "was interrupted", "cancelled": "was cancelled", "failed": "failed"}
 

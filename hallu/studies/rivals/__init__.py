@@ -1,0 +1,1 @@
+"""The paper's Table 4 on a study's own responses."""
