@@ -1,4 +1,4 @@
-"""Time and peak memory of `hallu import` on 100,000 made-up rows of 60 words."""
+"""Time and peak memory of `hallu import` on 100,000 made-up rows or log records of 60 words."""
 
 import csv
 import json
@@ -18,12 +18,15 @@ WORDS = 60
 def run() -> list[Row]:
     with TemporaryDirectory() as name:
         folder = Path(name)
-        as_csv, as_jsonl = _write_files(folder)
+        as_csv = _write_csv(folder / "rows.csv")
+        as_jsonl = _write_lines(folder / "rows.jsonl", _rows())
         Workspace(folder / "home")  # a workspace's first use adds the bundled studies
         return [
             _measure(folder, "CSV", "a", as_csv),
             _measure(folder, "JSON Lines", "b", as_jsonl),
             _measure(folder, "CSV, all already there", "a", as_csv),
+            _measure(folder, "chat log", "c", _write_lines(folder / "chats.jsonl", _chats())),
+            _measure(folder, "spans", "d", _write_lines(folder / "spans.jsonl", _spans())),
         ]
 
 
@@ -42,18 +45,37 @@ def _rows() -> Iterator[dict[str, object]]:
         }
 
 
-def _write_files(folder: Path) -> tuple[Path, Path]:
-    as_csv, as_jsonl = folder / "rows.csv", folder / "rows.jsonl"
-    with (
-        as_csv.open("w", encoding="utf-8", newline="") as table,
-        as_jsonl.open("w", encoding="utf-8") as lines,
-    ):
+def _write_csv(path: Path) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as table:
         writer = csv.DictWriter(table, list(next(_rows())))
         writer.writeheader()
-        for record in _rows():
-            writer.writerow(record)
-            lines.write(json.dumps(record) + "\n")
-    return as_csv, as_jsonl
+        writer.writerows(_rows())
+    return path
+
+
+def _chats() -> Iterator[dict[str, object]]:
+    for record in _rows():
+        said = {"user": record["question"], "tool": record["response"]}
+        said["assistant"] = record["response"]
+        yield {"messages": [{"role": role, "content": text} for role, text in said.items()]}
+
+
+def _spans() -> Iterator[dict[str, object]]:
+    """A retriever's and a model's by turns."""
+    for number, record in enumerate(_rows()):
+        retrieved = {"retrieval.documents.0.document.content": record["response"]}
+        answered = {"input.value": record["question"], "output.value": record["response"]}
+        yield {
+            "context": {"trace_id": f"trace-{number // 2}", "span_id": f"span-{number}"},
+            "span_kind": "LLM" if number % 2 else "RETRIEVER",
+            "attributes": answered if number % 2 else retrieved,
+        }
+
+
+def _write_lines(path: Path, records: Iterator[dict[str, object]]) -> Path:
+    with path.open("w", encoding="utf-8") as lines:
+        lines.writelines(json.dumps(record) + "\n" for record in records)
+    return path
 
 
 def _measure(folder: Path, form: str, study: str, path: Path) -> Row:
