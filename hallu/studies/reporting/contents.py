@@ -26,6 +26,7 @@ from hallu.studies.fitting.quality import qualities
 from hallu.studies.labelling import explore, review, triage
 from hallu.studies.labelling.catching import USUALLY_READ, Catch
 from hallu.studies.rates import rates
+from hallu.studies.rivals.results import stored_comparison
 from hallu.studies.status import Status, status
 
 RISKIEST = 25
@@ -44,6 +45,7 @@ RESULTS: dict[results.Kind, str] = {
     "scores": "The ranking",
     "audit": "The audit",
     "grid": "The analysis by the paper's method",
+    "rivals": "The comparison with the paper's rivals",
 }
 
 
@@ -54,11 +56,12 @@ def render(study: StudyRecord, with_charts: bool = True) -> str:
     scored = state.state("scores") != "missing" and "scores" not in state.spoiled
     ranking = triage.ranking(study) if scored else None
     catch = triage.catch(study) if ranking and ranking.rows["score"].notna().any() else None
+    rivals = stored_comparison(study)
     charts = {}
     if with_charts:
         from hallu.studies.reporting import figures
 
-        charts = figures.by_section(state, catch, audit)
+        charts = figures.by_section(state, catch, audit, rivals)
     return _template().render(
         study=study,
         counts=state.counts,
@@ -67,6 +70,7 @@ def render(study: StudyRecord, with_charts: bool = True) -> str:
         rates=_rates(state, ranking),
         triage=ranking and _triage(state, ranking, catch),
         audit=audit,
+        rivals=rivals,
         charts=charts,
         qualities=qualities(study),
         paper=paper_findings(chosen) if chosen else [],

@@ -8,13 +8,15 @@ import altair as alt
 from hallu.charts import audit as audit_charts
 from hallu.charts import images
 from hallu.charts import responses as response_charts
+from hallu.charts import rivals as rival_charts
 from hallu.studies.fitting.audit_results import Audit
 from hallu.studies.labelling.catching import USUALLY_READ, Catch
+from hallu.studies.rivals.results import Comparison
 from hallu.studies.status import Status
 
 
 def by_section(
-    state: Status, catch: Catch | None, audit: Audit | None
+    state: Status, catch: Catch | None, audit: Audit | None, rivals: Comparison | None
 ) -> dict[str, dict[str, str]]:
     """Each section's images by their titles."""
     sections = {name: _audited(audit.under(name)) for name in audit.protocols} if audit else {}
@@ -22,6 +24,9 @@ def by_section(
         by_model = state.counts.labels_name_the_model
         chart = response_charts.catch(catch.curve, USUALLY_READ / 100, by_model)
         sections["findings"] = {"What is caught against the share that is read": _image(chart)}
+    if rivals:
+        chart = rival_charts.quality_against_cost(rival_charts.points(rivals.table))
+        sections["rivals"] = {"Each method's AUROC against its cost": _image(chart, 640, 380)}
     return sections
 
 

@@ -32,7 +32,7 @@ from hallu.studies.readers import default_reader, reader_of
 from hallu.studies.status import status
 
 # The reader goes through each word three times, and a short prompt with each response. The budget
-# comes to some 2,000 one-line answers, or 250 of 150 words: a quarter of an hour on two cores.
+# comes to some 2,000 one-line answers, or 250 of 150 words.
 WORDS_PER_RESPONSE = 10
 WORD_BUDGET = 40_000
 

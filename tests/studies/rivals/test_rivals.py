@@ -131,10 +131,14 @@ def test_a_base_model_is_not_asked_for_its_confidence(empty, tmp_path):
     assert "chat model" in table.set_index("method").loc["verbalize", "missing"]
 
 
-def test_the_page_leads_with_the_winner(empty, open_page):
+def test_the_page_and_the_report_lead_with_the_winner(empty, open_page, tmp_path):
     study = empty.import_table("tiny", answers(40, 1))
     assert "not been compared" in open_page("Rivals", study="tiny").info[0].value
     study.rivals(reader="none")
     page = open_page("Rivals", study="tiny")
     assert any("wins, with AUROC" in each.value for each in (*page.subheader, *page.markdown))
     assert len(page.dataframe[0].value) == len(METHODS) - 1
+    study.report(tmp_path / "report.html", as_is=True)
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "wins, with AUROC" in report
+    assert "Needs a reader." in report
