@@ -68,7 +68,7 @@ def _outline(file: InputFile, cursor: Cursor, depth: int) -> Any:
         return cursor.value()
     offset = cursor.offset
     items = (cursor.value() for _ in cursor.entries())
-    plain = []
+    plain: list[Any] = []
     for item in items:
         if isinstance(item, dict) and not plain:
             for _ in items:

@@ -52,13 +52,13 @@ def merge(stored: pd.DataFrame, incoming: pd.DataFrame) -> Merge:
                 f"The study already has {counted(count, 'row')} with another {name} or none, "
                 "which stays. To use the file's, import it into a new study."
             )
-    new = incoming.drop(index=list(pairs))
-    if again := _read_otherwise(stored.drop(index=list(pairs.values())), new):
+    unpaired = incoming.drop(index=list(pairs))
+    if again := _read_otherwise(stored.drop(index=list(pairs.values())), unpaired):
         progress.warn(
             f"The study already has {counted(len(again), 'row')} of this file, read with another "
             "choice of columns, which stays. To use this choice, import it into a new study."
         )
-    return Merge(new.drop(index=again), labels)
+    return Merge(unpaired.drop(index=again), labels)
 
 
 def values(column: pd.Series) -> list[Any]:

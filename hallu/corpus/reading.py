@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -55,7 +55,7 @@ def open_source(given: Given, layout: Layout = AUTOMATIC, *, with_logs: bool = T
     if isinstance(given, InputFile):
         source = Source(given.name, _reader(given, layout))
     elif isinstance(given, Sequence):
-        source = Source("The list", partial(enumerate, given))
+        source = Source("The list", partial(_listed_records, given))
     else:
         source = Source("The data frame", partial(_frame_records, given))
     if with_logs and (kind := logs.recognise(source.records, layout)):
@@ -96,6 +96,15 @@ def _reader(file: InputFile, layout: Layout) -> Callable[[], Iterator[Record]]:
     from hallu.corpus import parquet
 
     return partial(parquet.records, file)
+
+
+def _listed_records(rows: Iterable[Any]) -> Iterator[Record]:
+    for number, row in enumerate(rows):
+        if not isinstance(row, Mapping):
+            raise HalluError(
+                f'Item {number} of the list is no row. Write it as {{"response": "…"}}.'
+            )
+        yield number, row
 
 
 def _frame_records(frame: pd.DataFrame) -> Iterator[Record]:

@@ -128,7 +128,7 @@ class Survey:
 
     def _tell(self, headers: Mapping[str, str]) -> None:
         uses = [
-            f"{header!r} as the {role.replace('_', ' ')}{'' if self.samples[header] else ' (empty)'}"
+            f"{header!r} as the {role.replace('_', ' ')}" + " (empty)" * (not self.samples[header])
             for role in columns.ROLES
             if (header := headers.get(role)) and not (self.log and header == role)
         ]

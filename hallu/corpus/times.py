@@ -52,7 +52,7 @@ def parsed(values: pd.Series) -> pd.Series:
             f"In the column {values.name!r}, {unread.iloc[0][:60]!r} is not a date. "
             "Write dates as 2026-03-31, with a time if there is one."
         )
-    return times.set_axis(values.index).rename(values.name)
+    return pd.Series(times.array, values.index, name=values.name)
 
 
 def _is_day_first(header: object, texts: pd.Series) -> bool:

@@ -41,6 +41,14 @@ def test_every_row_is_kept_with_the_users_columns_and_labels_are_not_read(tmp_pa
     }
 
 
+def test_an_evaluation_set_keeps_its_empty_rows_and_prints_its_context_as_text(tmp_path):
+    rows = [{"user_input": "q", "response": r, "retrieved_contexts": ["a", "b"]} for r in ("", "r")]
+    (tmp_path / "f.json").write_text(json.dumps(rows))
+    batch = read_for_checking(tmp_path / "f.json")
+    assert list(batch.rows["response"]) == ["", "r"]
+    assert batch.own.to_dict("list") == {"context": ["a\n\nb"] * 2}
+
+
 def test_a_frame_keeps_its_index_and_types():
     frame = pd.DataFrame({"response": ["a", "b"], 3: [1.5, 2.5]}, index=[500, 500])
     found = read_for_checking(frame).beside(pd.DataFrame({"verdict": ["x", "y"]}))

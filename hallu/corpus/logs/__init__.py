@@ -61,11 +61,13 @@ def rows(name: str, kind: Format, records: Records, layout: Layout) -> Iterator[
     first: dict[Skipped, int] = {}
     filled: Counter[str] = Counter()
     for number, found in kind.read(records):
+        if isinstance(found, Answer) and not (found.message.text.strip() or kind.keeps_empty):
+            found = Skipped.NO_ANSWER
         if isinstance(found, Answer):
             # A field that the user has chosen is given as the log has it.
             chosen = {h: found.record[h] for h in layout.headers if h in found.record}
             row = found.row() | {h: value for h, value in chosen.items() if h != "response"}
-            filled.update(role for role in _TOLD if role in row)
+            filled.update(role for role in _TOLD if row.get(role))
             yield number, row
         else:
             skipped[found] += 1
@@ -73,9 +75,10 @@ def rows(name: str, kind: Format, records: Records, layout: Layout) -> Iterator[
     left_out = listed(
         [f"{why.counted(n)} (first in row {first[why]})" for why, n in skipped.items()]
     )
-    if not filled:
+    if not filled["response"]:
         raise HalluError(
-            f"{name} was recognised as {kind.name}, but has no answers: only {left_out}. "
+            f"{name} was recognised as {kind.name}, but has no answers: only "
+            f"{left_out or 'empty responses'}. "
             "Export it again with the model's outputs, or choose a column of responses "
             "(--response-column) to read it as a table."
         )

@@ -71,7 +71,9 @@ class Answer:
             and logprobs.from_openai(message.text, message.logprobs, as_text(model) or None, "log"),
             "finish_reason": message.finish_reason,
         }
-        kept = {name: value for name, value in row.items() if value or value == 0}
+        kept = {
+            name: value for name, value in row.items() if value or value == 0 or name == "response"
+        }
         return kept | {name: value for name, value in others.items() if name not in kept}
 
 
@@ -80,12 +82,17 @@ Found = tuple[int, Answer | Skipped]
 
 @dataclass(frozen=True)
 class Format:
-    """`reads` tells the user which field is used as what."""
+    """
+    Attributes:
+        reads: Tells the user which field is used as what.
+        keeps_empty: It is a table, so a check gives a row even for an empty response.
+    """
 
     name: str
     reads: str
     recognises: Callable[[Fields], bool]
     read: Callable[[Records], Iterator[Found]]
+    keeps_empty: bool = False
 
 
 def one_by_one(
@@ -113,14 +120,11 @@ def final_answers(messages: list[Message], record: Fields, **about: Any) -> list
     )
     about.setdefault("question", messages[asked].text if asked >= 0 else "")
     about["passages"] = (*about.get("passages", ()), *passages)
-    found: list[Answer | Skipped] = []
-    for choice in (turns[-1], *turns[-1].other_choices):
+    return [
         # What is said along with a call, such as "Let me look that up", is no answer yet.
-        if choice.calls_tool or not choice.text.strip():
-            found.append(Skipped.TOOL_CALL if choice.calls_tool else Skipped.NO_ANSWER)
-        else:
-            found.append(Answer(message=choice, record=record, **about))
-    return found
+        Skipped.TOOL_CALL if choice.calls_tool else Answer(message=choice, record=record, **about)
+        for choice in (turns[-1], *turns[-1].other_choices)
+    ]
 
 
 def others_of(record: Fields, used: Collection[str]) -> dict[str, Any]:

@@ -43,7 +43,8 @@ def _is_test_case(record: Fields) -> bool:
     if "turns" in record or "testCases" in record:
         return bool(record.keys() & {"scenario", "expected_outcome", *_METRICS})
     own = {*_RETRIEVED, *_TOOLS, *_METRICS, "source_file", "actualOutput"}
-    return "input" in record and bool(record.keys() & own) and "response" not in record
+    has_output = bool(record.keys() & {*_OUTPUT, *_METRICS, "expectedOutput"})
+    return "input" in record and has_output and bool(record.keys() & own)
 
 
 def _test_case(record: Fields) -> list[Answer | Skipped]:
@@ -92,4 +93,5 @@ TEST_CASES = Format(
     "output, and the context the retrieval context or else 'context'.",
     _is_test_case,
     one_by_one(_test_case),
+    keeps_empty=True,
 )

@@ -51,7 +51,10 @@ _NOISE = re.compile(
 
 
 def _is_observation(record: Fields) -> bool:
-    return _type(record) in _KINDS and ("trace_id" in record or "traceId" in record)
+    is_step = "type" in record or ("output" in record and first_of(record, *_START[:2]))
+    return (
+        bool(is_step) and _type(record) in _KINDS and bool(record.keys() & {"trace_id", "traceId"})
+    )
 
 
 def _is_trace(record: Fields) -> bool:
@@ -63,7 +66,8 @@ def _is_trace(record: Fields) -> bool:
 
 
 def _type(record: Fields) -> str:
-    return as_text(record.get("type")).upper()
+    # An export may leave the column out. Only generations have a model.
+    return as_text(record.get("type")).upper() or "GENERATION" * bool(first_of(record, *_MODEL))
 
 
 def _spans(record: Fields) -> Iterator[tuple[Any, bool, Fields]]:
@@ -87,7 +91,6 @@ def _step(number: int, record: Fields) -> Step:
         failed=as_text(record.get("level")).upper() == "ERROR",
         input=first_of(record, "input"),
         output=output,
-        documents=output,
         about=partial(_about, record),
     )
 

@@ -95,7 +95,7 @@ def _step(number: int, span: Fields) -> Step:
         failed=as_text(status).upper() in _FAILED,
         input=asked or at(tree, "input", "value"),
         output=_reply(items(at(tree, "llm", "output_messages"), "message"), output),
-        documents=passages or output,
+        documents=passages,
         about=partial(_about, span, tree),
     )
 

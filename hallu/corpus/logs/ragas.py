@@ -31,12 +31,10 @@ def _sample(record: Fields) -> list[Answer | Skipped]:
         chat = messages_in(asked, "user")
     else:
         several = decoded(first_of(record, "multi_responses"))
-        texts = [as_text(record.get("response")), *(several if isinstance(several, list) else ())]
-        first, *rest = [said("assistant", as_text(text)) for text in texts if text] or [
-            said("assistant", "")
-        ]
-        first.other_choices = rest
-        chat = [said("user", as_text(asked)), first]
+        texts = [record.get("response"), *(several if isinstance(several, list) else ())]
+        first, *rest = [text for text in map(as_text, texts) if text] or [""]
+        chat = [said("user", as_text(asked)), said("assistant", first)]
+        chat[-1].other_choices = [said("assistant", text) for text in rest]
     others = others_of(record, _USED)
     # Reference contexts are what should have been retrieved, so they only stand in for what was.
     retrieved = first_of(record, "retrieved_contexts") or others.pop("reference_contexts", None)
@@ -54,4 +52,5 @@ SAMPLES = Format(
     "The question is 'user_input', and the context is 'retrieved_contexts'.",
     _is_sample,
     one_by_one(_sample),
+    keeps_empty=True,
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -26,7 +26,7 @@ _SHORTEST_EXCERPT = 10
 class Step:
     """
     Attributes:
-        documents: What a retriever, reranker or tool returned.
+        documents: A retriever's or reranker's passages, if it lists them apart from its output.
         about: An answer's `id`, `model` and `others`, should this step have given it.
     """
 
@@ -41,7 +41,7 @@ class Step:
     failed: bool
     input: Any
     output: Any
-    documents: Any
+    documents: Sequence[Any] = ()
     about: Callable[[], dict[str, Any]]
 
     @cached_property
@@ -166,8 +166,11 @@ def _is_another_request(step: Step, later: Step) -> bool:
 def _complete(answer: Answer, lookups: list[Step], root: Step | None) -> None:
     """Add what the rest of the trace knows: the passages, and the words that the user saw."""
     found: dict[Kind, list[str]] = defaultdict(list)
+    listing = {step.kind for step in lookups if step.documents}
     for step in lookups:
-        found[step.kind] += passages_of(decoded(step.documents))
+        found[step.kind] += passages_of(
+            step.documents if step.kind in listing else decoded(step.output)
+        )
     given = [m.evidence for m in root.chat if m.role == "context"] if root else []
     retrieved = found["reranker"] or found["retriever"] or passages_of(given)
     # A tool that wraps a retriever returns the same passages again.
