@@ -210,8 +210,7 @@ class Combined:
         if signals.get("samples.score", 0) * signals.get("labelled.score", 0) >= 0:
             return False
         near = next(each for each in self.scorers if isinstance(each, Fisher)).neighbours(case)
-        known = any("labelled" in stack.evidence for stack in self.stacks)
-        return known and near is not None and near.counts[0] + near.copies[1] > len(case.samples)
+        return near is not None and near.counts[0] + near.copies[1] > len(case.samples)
 
     def _held_out_evidence(self, training: Labelled, rows: Ints, tools: Toolkit) -> list[Readings]:
         found = read_all(self.label_free, training.take(rows).cases, tools)

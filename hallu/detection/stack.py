@@ -27,7 +27,9 @@ TRUSTED = (".score", ".words", ".states")
 # For trusted signals and for the rest, once standardised. The first keeps the order of the start.
 PENALTIES = ((1e6, 1e6), (10.0, 300.0), (2.0, 100.0), (2.0, 30.0), (2.0, 10.0), (2.0, 3.0))
 # The log loss that the others must save on held-out rows to count as much as the first.
+# Under `FEW_ROWS` it grows, since so few can favour a worse ranking by luck.
 START_ADVANTAGE = 2.0
+FEW_ROWS = 100
 START_PENALTY = 2.0
 INTERCEPT_PENALTY = 0.5
 MIN_SLOPE = 0.02
@@ -166,7 +168,7 @@ class _Regression:
             scores[held] = self._design[held] @ self._without(*left_out, fold).T
         scores, labels = scores[kept], self._labels[kept]
         losses = np.array([log_loss(column, labels) for column in scores.T])
-        losses[0] -= START_ADVANTAGE * self._has_start
+        losses[0] -= START_ADVANTAGE * max(1, FEW_ROWS / len(kept)) * self._has_start
         shares = np.exp(losses.min() - losses)
         shares /= shares.sum()
         weights: Floats = shares @ self._without(*left_out)

@@ -217,7 +217,7 @@ def _add_fits_caveats(
             f"and this has {len(case.samples)}, so the probability may be off."
         )
     if "consistency" in found.readings and "samples" not in found.evidence:
-        found.warnings.append("The other samples are shown, but stronger evidence decides.")
+        found.warnings.append("The other samples are shown, but give way to the other evidence.")
     unlike = fit.training_range().warning(case, tools, known_question="fisher" in found.readings)
     found.warnings += filter(None, [unlike])
 
