@@ -27,6 +27,7 @@ def test_import_label_fit_audit_triage_and_report(empty, tab, tmp_path):
         expect(tab.get_by_test_id("stApp")).to_have_attribute(
             "data-test-script-state", "notRunning"
         )
+        expect(tab.get_by_role("button", name="Skip")).to_be_enabled()
         shown = tab.locator(".st-key-under_review").get_by_text(re.compile(r"^response \d+$"))
         tab.keyboard.press("h" if rows["label"][int(shown.inner_text().split()[1])] else "g")
     expect(tab.get_by_text("36 reviewed", exact=True)).to_be_visible()

@@ -22,7 +22,7 @@ def settle(tab):
 
 def downloaded(tab, label):
     with tab.expect_download() as download:
-        tab.get_by_role("button", name=label).first.click()
+        tab.get_by_test_id("stDownloadButton").get_by_text(label).first.click()
     return download.value.path().read_bytes()
 
 
@@ -34,6 +34,7 @@ def test_undo_takes_back_a_skip_and_an_older_label_can_be_corrected(empty, tab):
     def press(key):
         before = card.inner_text()
         settle(tab)
+        expect(tab.get_by_role("button", name="Skip")).to_be_enabled()
         tab.keyboard.press(key)
         expect(card).not_to_have_text(before)
         return before

@@ -58,7 +58,7 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     require_labels(rows, fair, len(labelled_ids), "An audit")
     if not (applicable := protocols.applicable_protocols(rows, seed)):
         raise HalluError(
-            "The rarer class has too few responses to leave some in every fold. Label more."
+            "The rarer class has too few responses for some in every fold. Import or label more."
         )
     models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
     cell = papers_cell(study, len(labelled_ids))

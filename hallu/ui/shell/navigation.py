@@ -5,7 +5,6 @@ from typing import Literal
 
 import streamlit as st
 
-from hallu.paths import APP_FOLDER
 from hallu.ui.shell import choices
 
 
@@ -41,10 +40,6 @@ WORKFLOW = {
         "Rivals": Page("pages/13_Rivals.py", "leaderboard", "Does it beat the other methods?"),
         "Compare": Page("pages/10_Compare.py", "compare_arrows", "How do two studies differ?"),
     },
-}
-WORKFLOW = {
-    heading: {title: page for title, page in group.items() if (APP_FOLDER / page.script).exists()}
-    for heading, group in WORKFLOW.items()
 }
 PAGES = {title: page for group in WORKFLOW.values() for title, page in group.items()}
 

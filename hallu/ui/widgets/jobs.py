@@ -62,15 +62,18 @@ def result_ready(status: Status, kind: Kind, recipe: Recipe | None = None) -> bo
     if state == "current":
         return True
     recipe = recipe or RECIPES[kind]
+    notice = st.container(horizontal=True, vertical_alignment="center")
     if kind in status.spoiled:
-        st.warning(f"These results may be wrong: {WHY_SPOILED}.", icon=":material/warning:")
+        notice.warning(f"These results may be wrong: {WHY_SPOILED}.", icon=":material/warning:")
     else:
-        st.info(recipe.missing if state == "missing" else recipe.out_of_date)
+        notice.info(recipe.missing if state == "missing" else recipe.out_of_date)
     job, key = status.job, f"{kind}_{status.study.id}"
     in_hand = job and (job.active or (job.state in ENDINGS and job.command == recipe.command))
     if in_hand:
         job_panel(status, key=key)
-    elif st.button(recipe.button, type="primary", icon=":material/play_arrow:", key=f"make_{key}"):
+    elif notice.button(
+        recipe.button, type="primary", icon=":material/play_arrow:", key=f"make_{key}"
+    ):
         start_job(status.study, recipe.command, *recipe.arguments)
     return False
 
