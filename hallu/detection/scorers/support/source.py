@@ -1,7 +1,7 @@
 """Does a response keep to its source? Each claim is tested against the statements nearest to it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from hallu.detection import calibration
 from hallu.detection.claims.sentences import opening
 from hallu.detection.protocol import Case, Finding, Reading, Span, prefixed
 from hallu.detection.scorers.support.judging import Judged, any_wrong, judge
-from hallu.detection.scorers.support.marking import stretches
+from hallu.detection.scorers.support.marking import bearing_on, stretches
 from hallu.detection.toolkit import Toolkit
 from hallu.detection.wording import share
 from hallu.phrases import listed
@@ -39,23 +39,21 @@ def doubts(
         threshold = min(threshold, 0.7 * max(claim.probability for claim in claims))
     findings, spans = [], []
     for claim in claims:
-        probe, doubted = claim.probe, claim.probability >= threshold
+        doubted = claim.probability >= threshold
         findings.append(claim.finding(response, doubted=doubted))
-        wrong = claim.probability * claim.blame >= threshold
-        found = stretches(probe.text, wrong) if doubted else []
-        spans += [
-            Span(
-                start,
-                end,
-                response[start:end],
-                claim.fault,
-                round(claim.probability, 4),
-                probe.evidence,
-                probe.statements[0].passage,
-            )
-            for start, end in found
-        ]
+        spans += _spans(response, claim, threshold) if doubted else ()
     return tuple(findings), tuple(spans)
+
+
+def _spans(response: str, claim: Judged, threshold: float) -> Iterator[Span]:
+    text, statements = claim.probe.text, claim.probe.statements
+    wrong = claim.probability * claim.blame >= threshold
+    for (start, end), part in stretches(text, wrong).items():
+        shown = statements[bearing_on(text.text, part, [each.headed for each in statements])]
+        probability = round(claim.probability, 4)
+        yield Span(
+            start, end, response[start:end], claim.fault, probability, shown.original, shown.passage
+        )
 
 
 def summarise(findings: Sequence[Finding], spans: Sequence[Span], evidence: str) -> str:
