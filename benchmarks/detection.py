@@ -1,59 +1,54 @@
-"""The five detection tasks through hallu's import, fit and check, in one default configuration.
+"""The five detection tasks through `Detector.fit` and `check_table`, in the default configuration.
 
-    python -m benchmarks.detection [--from DIR] [TASK ...]
-
-Each task starts from an empty workspace, unless HALLU_BENCHMARK_HOME names one to keep the models'
-outputs in. Then the times say nothing.
+python -m benchmarks.detection [--from DIR] [--cache FILE] [--no-paper] [TASK ...]
 """
 
 import argparse
-import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import tasks
-from hallu import Workspace
+from hallu import Detector
 from hallu.audit import protocols
 from hallu.audit.controls import controls
 from hallu.detection.cases import cases_of
 from hallu.detection.combined import Combined
 from hallu.detection.intervals import Bootstrap, calibration_summary, has_both_classes
-from hallu.detection.protocol import Learner, fitted, scores
+from hallu.detection.protocol import Labelled, Scorer, fitted, scores
 from hallu.detection.scorers import CONTROLS
 from hallu.detection.scorers.paper import Paper
-from hallu.studies.analysis.features import keywords_of
-from hallu.studies.fitting.cases import StudyCases
-from hallu.studies.fitting.fit import study_tools
+from hallu.detection.tables import read_labelled
+from training.store import FileCache
 
 
-@contextmanager
-def workspace() -> Iterator[Workspace]:
-    with TemporaryDirectory() as folder:
-        yield Workspace(os.environ.get("HALLU_BENCHMARK_HOME", folder))
+def ready_made(cache: Path | None) -> Detector:
+    """With a file, the models' outputs are kept there for later runs."""
+    detector = Detector()
+    if cache:
+        detector._cache = FileCache(cache)
+    return detector
 
 
-def measure(name: str, task: tasks.Task, space: Workspace) -> dict[str, str]:
-    start = time.perf_counter()
-    study = space.import_table(name, task.train.assign(split="train"))
-    study.fit()
-    checked = study.check_table(task.test.drop(columns="label"), samples=task.samples)
-    minutes = (time.perf_counter() - start) / 60
+def training_rows(task: tasks.Task) -> Labelled:
+    data = read_labelled(task.train.assign(split="train"), None, None, 0)
+    return data.labelled(data.labelled_ids)
+
+
+def measure(task: tasks.Task, start: Detector, *, paper: bool) -> dict[str, str]:
+    detector = start.fit(task.train.assign(split="train"))
+    test = task.test.drop(columns="label")
+    checked = detector.check_table(test, samples=task.samples, keywords=False)
 
     labels = task.test["label"].to_numpy(np.int64)
-    combined = checked["score"].to_numpy(float, na_value=np.nan)
+    # An unscorable response counts, as undecided.
+    combined = checked["score"].to_numpy(float, na_value=0.0)
     parts = pd.DataFrame(checked["scores"].tolist())
     found = {"combined": combined} | {str(part): parts[part].to_numpy() for part in parts}
-    data, tools = StudyCases.load(study._record), study_tools(study._record)
-    training = data.labelled(data.labelled_ids)
+    training, tools = training_rows(task), start._tools()
     cases = cases_of(task.test, samples=task.samples)
-    others: list[Learner] = [Paper(keywords_of=partial(keywords_of, study._record)), *controls()]
+    others: list[Scorer] = [*[Paper()] * paper, *controls()]
     found |= protocols.scores_of(others, training, cases, tools)
     scrambled = fitted(Combined().without("fisher"), protocols.shuffled(training, 0), tools)
     found["shuffled_labels"] = scores(scrambled.read(cases, tools))
@@ -74,8 +69,7 @@ def measure(name: str, task: tasks.Task, space: Workspace) -> dict[str, str]:
             column[detector] = "{auroc:.3f} ({auroc_low:.3f}–{auroc_high:.3f})".format_map(figures)
         else:
             column[detector] = "–"
-    scored = ~np.isnan(combined)
-    calibration = calibration_summary(labels[scored], combined[scored], 0)
+    calibration = calibration_summary(labels, combined, 0)
     decided = checked["verdict"].isin(["hallucinated", "genuine"]).to_numpy()
     wrong = ((checked["verdict"] == "hallucinated") != labels)[decided].mean()
     return column | {
@@ -83,7 +77,6 @@ def measure(name: str, task: tasks.Task, space: Workspace) -> dict[str, str]:
             calibration
         ),
         "verdicts given; wrong": f"{decided.mean():.0%}; {wrong:.1%}",
-        "minutes": f"{minutes:.1f}",
     }
 
 
@@ -93,19 +86,22 @@ def markdown(columns: dict[str, dict[str, str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def arguments(description: str | None, names: tuple[str, ...]) -> argparse.Namespace:
+def arguments(description: str | None, names: tuple[str, ...]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--from", dest="folder", type=Path, help="Read the data sets here.")
+    parser.add_argument("--cache", type=Path, help="Keep the models' outputs in this file.")
     parser.add_argument("tasks", nargs="*", default=names, help=", ".join(names))
-    return parser.parse_args()
+    return parser
 
 
 def main() -> None:
-    chosen = arguments(__doc__, tasks.NAMES)
-    columns = {}
-    for name in chosen.tasks:
-        with workspace() as space:
-            columns[name] = measure(name, tasks.load(name, chosen.folder), space)
+    parser = arguments(__doc__, tasks.NAMES)
+    parser.add_argument("--paper", action=argparse.BooleanOptionalAction, default=True)
+    chosen = parser.parse_args()
+    columns = {
+        name: measure(tasks.load(name, chosen.folder), ready_made(chosen.cache), paper=chosen.paper)
+        for name in chosen.tasks
+    }
     print(markdown(columns))
 
 

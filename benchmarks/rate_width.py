@@ -10,14 +10,14 @@ import argparse
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import tasks
-from benchmarks.detection import workspace
 from benchmarks.rates import RUNS
-from hallu import Detector
+from hallu import Detector, Workspace
 from hallu.detection.cases import cases_of, groups_of
 from hallu.rates.estimate import estimate
 from hallu.rates.gate import Answers
@@ -41,7 +41,8 @@ def ready_made(rows: pd.DataFrame) -> Iterator[Sample]:
 
 
 def fitted(rows: pd.DataFrame, draws: int) -> Iterator[Sample]:
-    with workspace() as space:
+    with TemporaryDirectory() as folder:
+        space = Workspace(folder)
         for draw, random in enumerate(tenths(len(rows), draws)):
             table = rows.assign(label=rows["label"].where(random))
             study = space.import_table(f"tenth {draw}", table)._record

@@ -1,6 +1,6 @@
 """The ready-made detector, with no labels, on answers that it was not trained or calibrated on.
 
-    python -m benchmarks.ready_made [--from DIR] [ragtruth] [summedits] [everyday] [speed]
+    python -m benchmarks.ready_made [--from DIR] [--cache FILE] [PART ...]
 
 everyday.jsonl holds invented answers, model-written and model-labelled.
 """
@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score, roc_auc_score
 
-from benchmarks.detection import arguments
+from benchmarks.detection import arguments, ready_made
 from hallu import Check, Detector
 from hallu.detection.intervals import Bootstrap
 from hallu.detection.protocol import Span, numbered
@@ -116,13 +116,13 @@ def _is_located(row: dict[str, str], check: Check) -> bool:
 
 
 def main() -> None:
-    chosen = arguments(__doc__, ("speed", "ragtruth", "summedits", "everyday"))
-    folder = chosen.folder
+    chosen = arguments(__doc__, ("speed", "ragtruth", "summedits", "everyday")).parse_args()
+    folder, detector = chosen.folder, ready_made(chosen.cache)
     parts = {
         "speed": lambda: speed(Detector(), list(labelled.ragtruth(folder, "test"))),
-        "ragtruth": lambda: quality(Detector(), list(labelled.ragtruth(folder, "test"))),
-        "summedits": lambda: quality(Detector(), list(labelled.summedits(folder, "test"))),
-        "everyday": lambda: everyday(Detector()),
+        "ragtruth": lambda: quality(detector, list(labelled.ragtruth(folder, "test"))),
+        "summedits": lambda: quality(detector, list(labelled.summedits(folder, "test"))),
+        "everyday": lambda: everyday(detector),
     }
     for name in chosen.tasks:
         for figure, value in parts[name]().items():
