@@ -30,7 +30,7 @@ scaffold.identity_caveat(status)
 if found.whole.method != "exact":
     with st.container(horizontal=True, vertical_alignment="center"):
         view.offer_labelling(found.whole)
-        if data.sample.given.any():
+        if data.sample.imported.any():
             st.checkbox(
                 "The imported labels are a random sample",
                 key=vouching,

@@ -66,7 +66,7 @@ def rate(
     data = StudyRates.load(study)
     # Before any scoring, so that a wrong name is refused at once.
     found = data.breakdown(by, against, per)
-    if random_labels and not data.sample.given.any():
+    if random_labels and not data.sample.imported.any():
         say("Note: --random-labels changes nothing, as the study has no imported label.")
     if found.whole.method != "exact" and not as_is:
         from hallu.studies.fitting.scoring import bring_up_to_date
@@ -85,7 +85,7 @@ def rate(
 def _explanation(found: Breakdown, *, listing_worse: bool) -> Iterator[str]:
     yield from (*found.notes(), *found.group_notes())
     if found.whole.method != "exact":
-        if found.sample.given.any():
+        if found.sample.imported.any():
             yield "If the imported labels are a random sample, add --random-labels."
         yield "To label at random, open Rates in `hallu app`, which leads to Review."
     for group in found.compared[:SHOWN_COMPARISONS]:
@@ -99,7 +99,7 @@ def _why_no_rate(data: StudyRates, *, as_is: bool) -> str:
         "run it without --as-is" if as_is else "import them with a context, a reference or samples",
         "label some at random in Review",
     ]
-    if data.sample.given.any():
+    if data.sample.imported.any():
         remedies.append("add --random-labels if the imported labels are a random sample")
     return f"The unlabelled responses have no probabilities. For a rate, {listed(remedies, 'or')}."
 

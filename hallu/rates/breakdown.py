@@ -108,9 +108,9 @@ class Breakdown:
         """What the whole's rate rests on, what calls for care, and what would narrow it."""
         whole, sample = self.whole, self.sample
         notes: list[str | None] = [wording.basis(whole)]
-        if whole.method != "exact" and sample.given.any():
+        if whole.method != "exact" and sample.imported.any():
             notes.append(
-                f"Nothing says how the study's {counted(sample.given.sum(), 'imported label')} "
+                f"Nothing says how the study's {counted(sample.imported.sum(), 'imported label')} "
                 "came about, so each counts only for its own response."
             )
         if whole.method == "detector" and whole.unchecked:

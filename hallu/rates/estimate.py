@@ -61,7 +61,7 @@ class Difference:
 def estimate(sample: Sample) -> Rate:
     """The rate of one or more responses, by the best method that their labels allow."""
     count, known = len(sample), float(np.nansum(sample.labels))
-    least, most = known / count, (known + float((~sample.labelled).sum())) / count
+    least, most = known / count, (known + float(sample.unknown.sum())) / count
     # Whatever the other responses are, the interval would lie within this once they were labelled.
     size = _worth(_clusters(sample.questions), np.ones(count))
     low, high = wilson(least, size)[0], wilson(most, size)[1]
@@ -133,8 +133,8 @@ def wilson(share: Any, size: Any) -> tuple[Any, Any]:
 def _design(sample: Sample) -> tuple[Method, Mask, Mask]:
     """The method, the responses that speak for themselves, and those that speak for the rest."""
     scored = ~np.isnan(sample.probabilities)
-    if sample.labelled.all():
-        return "exact", sample.labelled, ~sample.labelled
+    if not sample.unknown.any():
+        return "exact", ~sample.unknown, sample.unknown
     if sample.random.any():
         return "ppi++" if scored.any() else "labels", sample.given, sample.random
     given = sample.labelled | sample.refusals
@@ -165,7 +165,7 @@ class _Fit:
             _clusters(sample.questions),
             np.ptp(sample.questions) == 0,
         )
-        self.drawn, self.rest, self.unlabelled = drawn, ~given, int((~sample.labelled).sum())
+        self.drawn, self.rest, self.unlabelled = drawn, ~given, int(sample.unknown.sum())
         self.weights = given + drawn * self.rest.sum() / max(drawn.sum(), 1)
         y = self.values = np.where(given | drawn, sample.risks, 0)
         f = np.zeros(len(sample))

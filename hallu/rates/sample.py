@@ -23,7 +23,8 @@ class Sample:
         probabilities: The detector's, made without the response's own label, or NaN.
         questions: Responses with the same number are not independent.
         refusals: Responses that assert nothing.
-        given: Labels that were there before any draw. They speak for their own responses only.
+        given: Left out of the draw, and speaking only for themselves: responses that came with a
+            label, and blank ones, which need none.
         random: Labels drawn at random from all responses but the `given`. A label that is neither
             was picked by hand, and only bounds the rate.
     """
@@ -49,6 +50,14 @@ class Sample:
     @property
     def labelled(self) -> Mask:
         return ~np.isnan(self.labels)
+
+    @property
+    def imported(self) -> Mask:
+        return self.given & self.labelled
+
+    @property
+    def unknown(self) -> Mask:
+        return ~(self.given | self.labelled)
 
     @property
     def predictions(self) -> Floats:

@@ -11,8 +11,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def probabilities_of(tx: Transaction, study_id: int) -> pd.Series:
-    """By response id. Scores that may be spoiled count as none."""
-    query = "SELECT response_id, probability FROM scores WHERE study_id = ? AND ?"
-    usable = "scores" not in results.spoiled_kinds(tx, study_id)
-    return tx.frame(query, study_id, usable).set_index("response_id")["probability"]
+def scored(tx: Transaction, study_id: int) -> pd.DataFrame:
+    """By response id, its `probability`, and whether a scorer that reads claims `found_claims`.
+
+    Scores that may be spoiled count as none.
+    """
+    rows = tx.frame(
+        "SELECT response_id, probability, "
+        "list_has_any(json_keys(scorers), ['grounding', 'consistency']) AS found_claims "
+        "FROM scores WHERE study_id = ? AND ?",
+        *(study_id, "scores" not in results.spoiled_kinds(tx, study_id)),
+    )
+    return rows.set_index("response_id")

@@ -1,5 +1,6 @@
 """A study's hallucination rate: as a whole, by any column, and over time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -15,7 +16,7 @@ from hallu.memo import Memo
 from hallu.rates import grouping
 from hallu.rates.breakdown import Breakdown
 from hallu.rates.sample import Mask, Sample
-from hallu.store.rates import probabilities_of
+from hallu.store.rates import scored
 from hallu.store.studies import StudyRecord
 from hallu.studies.fitting.cases import StudyCases
 from hallu.studies.intake.listing import COLUMNS, flat_responses
@@ -53,14 +54,14 @@ class StudyRates:
         if not count:
             raise HalluError(f"The study {study.name!r} has no responses. Import or generate some.")
         with study.db.read() as tx:
-            probabilities = probabilities_of(tx, study.id).reindex(range(count))
+            scores = scored(tx, study.id).reindex(range(count))
         labelled, drawn = data.rows["label"].notna(), data.rows["label_drawn"]
         sample = Sample(
             labels=data.rows["label"].to_numpy(float, na_value=np.nan),
-            probabilities=probabilities.to_numpy(float, na_value=np.nan),
+            probabilities=scores["probability"].to_numpy(float, na_value=np.nan),
             questions=data.groups,
-            refusals=_refusals(data.cases),
-            given=(labelled & drawn.isna()).to_numpy(),
+            refusals=_refusals(data.cases, scores["found_claims"].astype("boolean").fillna(False)),
+            given=np.where(labelled, drawn.isna(), data.rows["response"] == ""),
             random=(labelled & (drawn == "random")).to_numpy(),
         )
         responses = flat_responses(study)[:count]
@@ -68,9 +69,9 @@ class StudyRates:
 
     def with_random_labels(self) -> Self:
         """On the user's word that the imported labels are a random sample."""
-        given, random = self.sample.given, self.sample.random
-        sample = replace(self.sample, given=np.zeros_like(given), random=given | random)
-        return replace(self, sample=sample)
+        sample, imported = self.sample, self.sample.imported
+        vouched = replace(sample, given=sample.given & ~imported, random=sample.random | imported)
+        return replace(self, sample=vouched)
 
     def breakdown(
         self, by: str | None = None, against: str | None = None, per: grouping.Period | None = None
@@ -130,9 +131,11 @@ def rates(study: StudyRecord, by: str | None = None) -> Breakdown:
     return StudyRates.load(study).breakdown(by)
 
 
-def _refusals(cases: list[Case]) -> Mask:
-    def is_refusal(case: Case) -> bool:
+def _refusals(cases: list[Case], found_claims: Iterable[bool]) -> Mask:
+    def is_refusal(case: Case, has_claims: bool) -> bool:
         texts = case.response, case.question
-        return _known_refusals.recall(hash(texts), lambda: not asserts_something(*texts))
+        return not has_claims and _known_refusals.recall(
+            hash(texts), lambda: not asserts_something(*texts)
+        )
 
-    return np.array(list(map(is_refusal, cases)))
+    return np.array(list(map(is_refusal, cases, found_claims)))

@@ -41,6 +41,13 @@ def test_a_labelled_study_gets_exact_rates_without_any_scoring(empty, rate, monk
     assert worse["response_before"].str.contains("1869").all()
 
 
+def test_a_blank_response_needs_no_label_for_the_rate_to_be_exact(empty):
+    rows = two_versions()
+    rows.loc[79, ["response", "label"]] = ["", np.nan]
+    whole = rates(empty.import_table("logs", rows)._record).whole
+    assert (whole.method, whole.rate, whole.labelled, whole.refusals) == ("exact", 18 / 80, 79, 3)
+
+
 def test_groups_follow_any_column_and_time_in_utc(empty, rate):
     empty.import_table("logs", two_versions())
     assert rate("--by", "team")[0]["group"].tolist() == ["all", "9", "10", "(none)"]
