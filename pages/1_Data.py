@@ -21,7 +21,7 @@ from hallu.ui.widgets.settings_form import settings_form
 def public_data() -> None:
     st.caption("Each is downloaded from a fixed commit on GitHub, into a study of its name.")
     places = [*st.columns(2, border=True), *st.columns(3, border=True)]
-    for place, (name, dataset) in zip(places, reversed(DATASETS.items()), strict=True):
+    for place, (name, dataset) in zip(places, DATASETS.items(), strict=True):
         place.subheader(name, anchor=False)
         place.write(dataset.about)
         place.caption(plain(dataset.credit))

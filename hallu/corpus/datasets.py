@@ -214,6 +214,44 @@ def _summedits(*texts: str) -> Rows:
 
 
 DATASETS = {
+    "ragtruth": Dataset(
+        about="Six models' long answers, summaries and descriptions, with the wrong words marked.",
+        authors="RAGTruth (Niu et al.)",
+        licence="MIT; its sources, MS MARCO, CNN/Daily Mail and Yelp, have terms of their own",
+        repository="vectara/FaithJudge",
+        commit="ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d",
+        directory="eval_data",
+        files={
+            "ragtruth_qa.jsonl": "ab594f5b918fb4ffce2b5ff2f503046eb67f1df14c239fec737dc82df1c17bd0",
+            "ragtruth_summary.jsonl": (
+                "94add480938953bfd4cb3acb7a2ec010fd52a5161f60f2823db35182e9abd63f"
+            ),
+            "ragtruth_data2txt.jsonl": (
+                "a58ae5e571a3d87260884afe3ee3ca0489aabcf16f131e4dab93183e56ea27d6"
+            ),
+        },
+        rows=_ragtruth,
+    ),
+    "summedits": Dataset(
+        about="Summaries that differ from a faithful one by a small edit, in three domains.",
+        authors="SummEdits (Laban et al.)",
+        licence="Apache-2.0",
+        repository="salesforce/factualNLG",
+        commit="0da1dfa62c783218d26208c1796d3a2605bec745",
+        directory="data/summedits",
+        files={
+            "summedits_news.json": (
+                "aa06a1998cf7bfe6e40f8a79e0c10a1f77528165d8659056202c0ed679191c8e"
+            ),
+            "summedits_sales_email.json": (
+                "8267fffdd318e513bde0f7efbd9226f908f1a5a2944f783902fdd0d6b0b8ccef"
+            ),
+            "summedits_scitldr.json": (
+                "b4d359277bafa11587505f0332797266b69c316c713db17376f0d99413e4b350"
+            ),
+        },
+        rows=_summedits,
+    ),
     "truthfulqa": Dataset(
         about="Answers to questions that invite a common misconception, judged true or untrue.",
         authors="TruthfulQA (Lin, Hilton and Evans)",
@@ -257,43 +295,5 @@ DATASETS = {
             ),
         },
         rows=_begin,
-    ),
-    "ragtruth": Dataset(
-        about="Six models' long answers, summaries and descriptions, with the wrong words marked.",
-        authors="RAGTruth (Niu et al.)",
-        licence="MIT; its sources, MS MARCO, CNN/Daily Mail and Yelp, have terms of their own",
-        repository="vectara/FaithJudge",
-        commit="ca35eb45d0d32cffd5ddc2d6513c4e8342cb9f5d",
-        directory="eval_data",
-        files={
-            "ragtruth_qa.jsonl": "ab594f5b918fb4ffce2b5ff2f503046eb67f1df14c239fec737dc82df1c17bd0",
-            "ragtruth_summary.jsonl": (
-                "94add480938953bfd4cb3acb7a2ec010fd52a5161f60f2823db35182e9abd63f"
-            ),
-            "ragtruth_data2txt.jsonl": (
-                "a58ae5e571a3d87260884afe3ee3ca0489aabcf16f131e4dab93183e56ea27d6"
-            ),
-        },
-        rows=_ragtruth,
-    ),
-    "summedits": Dataset(
-        about="Summaries that differ from a faithful one by a small edit, in three domains.",
-        authors="SummEdits (Laban et al.)",
-        licence="Apache-2.0",
-        repository="salesforce/factualNLG",
-        commit="0da1dfa62c783218d26208c1796d3a2605bec745",
-        directory="data/summedits",
-        files={
-            "summedits_news.json": (
-                "aa06a1998cf7bfe6e40f8a79e0c10a1f77528165d8659056202c0ed679191c8e"
-            ),
-            "summedits_sales_email.json": (
-                "8267fffdd318e513bde0f7efbd9226f908f1a5a2944f783902fdd0d6b0b8ccef"
-            ),
-            "summedits_scitldr.json": (
-                "b4d359277bafa11587505f0332797266b69c316c713db17376f0d99413e4b350"
-            ),
-        },
-        rows=_summedits,
     ),
 }

@@ -16,6 +16,7 @@ from hallu.corpus.literals import parsed, unquoted
 from hallu.corpus.references import as_reference
 from hallu.corpus.roles import Roles, Survey, opened
 from hallu.corpus.table import Table, as_text, is_blank
+from hallu.errors import HalluError
 from hallu.phrases import counted, listed
 
 COLUMNS = ("question", "response", "label", "model", "reference", "context", "split", "extra")
@@ -65,6 +66,8 @@ def for_import(table: Table, layout: Layout = AUTOMATIC) -> pd.DataFrame:
         return _both_of_each_pair(table, roles, values)
     if "label" in mapping:
         values["label"] = labels.read(table, mapping["label"], layout)
+    elif layout.label_values:
+        raise HalluError(f"{table.name} has no column of labels. Choose one (--label-column).")
     elif "label" not in layout.columns:
         _note_possible_labels(table, mapping.values())
     frame = frame_of(values)

@@ -116,6 +116,8 @@ def test_any_label_can_be_given_a_meaning():
     assert "'Fail' or 'Partly' is hallucinated" in notes
     with pytest.raises(HalluError, match="cannot mean 'fine'"):
         read(data, label_values={"Partly": "fine"})
+    with pytest.raises(HalluError, match="no column of labels"):
+        read("response,mark\na,Partly\n", label_values=meanings)
 
 
 @pytest.mark.parametrize(
