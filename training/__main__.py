@@ -1,6 +1,6 @@
 """Make the ready-made detector's weights, and write them into the package.
 
-    python -m training --work DIR [--from DIR]
+    OMP_NUM_THREADS=1 python -m training --work DIR [--from DIR]
 
 Run it again with the same work folder, and it goes on where it stopped.
 """

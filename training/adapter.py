@@ -1,6 +1,8 @@
 """Train the claim checker's adapter: one seeded pass, which resumes where it was stopped."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +34,10 @@ def train(name: str, claims: Sequence[Example], checkpoint: Path, seed: int) -> 
     for step in range(_resume(checkpoint, weights, optimiser), steps):
         rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1.4 * (1 - step / steps), 1)
         optimiser.param_groups[0]["lr"] = rate
-        for claim in claims[step * CLAIMS_PER_STEP : (step + 1) * CLAIMS_PER_STEP]:
-            (_loss(tagger, claim) / CLAIMS_PER_STEP).backward()
+        batch = claims[step * CLAIMS_PER_STEP : (step + 1) * CLAIMS_PER_STEP]
+        _set_gradients(tagger, list(weights.values()), batch)
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
         optimiser.step()
-        optimiser.zero_grad()
         if (step + 1) % STEPS_PER_CHECKPOINT == 0 or step + 1 == steps:
             _keep(checkpoint, weights, optimiser)
         progress.report("Training", step + 1, steps)
@@ -68,6 +69,19 @@ def _attach(tagger: Tagger) -> dict[str, Any]:
 
         layer.register_forward_hook(updated)
     return weights
+
+
+def _set_gradients(tagger: Tagger, weights: list[Any], batch: Sequence[Example]) -> None:
+    """A claim to a core, as one claim is too small to share. They are summed in a fixed order."""
+
+    def gradients(claim: Example) -> tuple[Any, ...]:
+        return torch.autograd.grad(_loss(tagger, claim), weights, materialize_grads=True)
+
+    longest_first = sorted(batch, key=lambda claim: -len(claim.excerpt) - len(claim.claim))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = list(pool.map(gradients, longest_first))
+    for weight, *parts in zip(weights, *found, strict=True):
+        weight.grad = torch.stack(parts).mean(0)
 
 
 def _loss(tagger: Tagger, claim: Example) -> Any:
