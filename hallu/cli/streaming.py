@@ -5,6 +5,7 @@ import io
 import json
 import sys
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -98,6 +99,9 @@ def _saved(checker: Checker) -> bytes:
 
 def _run_name(path: Path, detector: bytes, options: list[object]) -> str:
     """A digest of all that the results depend on."""
+    if not path.is_file():
+        # A pipe has been read already, and nothing says that it will hold the same again.
+        return uuid.uuid4().hex
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(detector + json.dumps([version("hallu-dashboard"), *options]).encode())

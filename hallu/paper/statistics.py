@@ -78,7 +78,7 @@ def _wins_and_ties(first: Singles, second: Singles) -> tuple[float, float]:
         from_first = (ours <= theirs) & (i < np.uint64(len(first)))
         value = min(ours, theirs)
         tied = int(value == previous)
-        run, own = run * tied + 1, own * tied + from_first
+        run, own = run * tied + 1, own * tied + int(from_first)
         wins += (2 * np.int64(j) * from_first + own * (1 - from_first)) / 2
         ties += 3 * run * (run - 1)
         i, j = i + np.uint64(from_first), j + np.uint64(not from_first)

@@ -75,7 +75,7 @@ class Ranking:
         with self.study.db.read() as tx:
             rows = rows.join(browsing.evidence(tx, self.study.id), on="response_id")
         rows["spans"] = rows["spans"].fillna("[]").map(json.loads).astype(object)
-        return rows[[*COLUMNS, *self.scorers, *LONG_COLUMNS, *self.own]]
+        return listing.with_own_columns(self.study, rows[[*COLUMNS, *self.scorers, *LONG_COLUMNS]])
 
     def take(self, ids: Sequence[int]) -> pd.DataFrame:
         return self.rows.iloc[pd.Index(self.rows["response_id"]).get_indexer(pd.Index(ids))]
