@@ -13,6 +13,7 @@ from hallu.settings import Settings
 if TYPE_CHECKING:
     from hallu.detection.detector import Detector
     from hallu.detection.protocol import Case, Reading, Scorer, Span
+    from hallu.detection.scorers.judge import Judge
     from hallu.studies.study import Study
     from hallu.studies.workspace import Workspace
 
@@ -21,6 +22,7 @@ __all__ = [
     "Check",
     "Detector",
     "HalluError",
+    "Judge",
     "Reading",
     "Scorer",
     "Settings",
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use, so that `hallu --help` stays quick and a Detector needs no workspace.
 _MODULES = {
     "Detector": "hallu.detection.detector",
+    "Judge": "hallu.detection.scorers.judge",
     "Study": "hallu.studies.study",
     "Workspace": "hallu.studies.workspace",
 } | dict.fromkeys(("Case", "Reading", "Scorer", "Span"), "hallu.detection.protocol")

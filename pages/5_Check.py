@@ -6,7 +6,7 @@ from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.studies.fitting import check
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.feedback import reporting
-from hallu.ui.views import check_detector, check_form, check_result
+from hallu.ui.views import check_detector, check_form, check_judge, check_result
 from hallu.ui.widgets import jobs
 from hallu.ui.widgets.cells import pick_cell
 
@@ -32,6 +32,7 @@ with options:
             key="error_rate",
             persist_state="session",
         )
+    judge = check_judge.pick_judge()
 with inputs:
     if study and analysed:
         check_form.offer_test_responses(study)
@@ -59,12 +60,13 @@ with answer, reporting(), st.spinner("Checking. The first check loads the models
             error_rate=error_rate,
             paper=analysed,
             reader=reader,
+            judge=None if paper_alone else judge,
             **(cell._asdict() if cell else {}),
         )
         [checked] = check.check(study, [case], choices)
     else:
         detector = check_detector.ready_made(multilingual)
-        choices = check.Choices(error_rate=error_rate, paper=False, reader=reader)
+        choices = check.Choices(error_rate=error_rate, paper=False, reader=reader, judge=judge)
         [checked] = check.check_without_study(detector, [case], choices)
 
 with answer:

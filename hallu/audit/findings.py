@@ -113,6 +113,8 @@ def _scope(audit: Row, protocols: Sequence[str]) -> Iterator[str]:
         yield "Few questions have several labelled responses, so known questions are not tested."
     if "unseen" not in protocols:
         yield "Each class lies in too few questions for a test on unseen ones."
+    if audit.get("judge"):
+        yield f"The judge is {audit['judge']}. It may have seen public data in its own training."
     if audit["references_withheld"]:
         yield "References are withheld, because labels were made from them."
     if audit["responses"] < audit["labelled"]:

@@ -16,6 +16,7 @@ from hallu.cli.options import (
     NoSamples,
     StudyName,
     record,
+    with_judge,
     with_layout,
 )
 from hallu.cli.output import print_frame, print_record, say
@@ -69,9 +70,11 @@ def fit(
 
 
 @commands.command()
+@with_judge
 @with_layout(labels=False)
 def check(
     layout: Layout,
+    second_opinion: Any,
     name: Annotated[str, Argument(metavar="STUDY", help=DETECTOR_HELP)],
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="The response.")] = None,
     question: Annotated[str | None, Option(help="What was asked.")] = None,
@@ -114,6 +117,7 @@ def check(
         "error_rate": error_rate,
         "paper": not no_paper,
         "reader": reader,
+        "judge": second_opinion,
     }
     if file is not None:
         if text is not None or question or reference or context or sample:
@@ -165,7 +169,9 @@ def _for_reading(check: Check) -> dict[str, object]:
 
 
 @commands.command()
+@with_judge
 def audit(
+    second_opinion: Any,
     name: StudyName,
     redo: Annotated[bool, Option("--redo", help="Even if the stored audit is current.")] = False,
     output_format: FormatOption = "table",
@@ -174,7 +180,7 @@ def audit(
     from hallu.audit.findings import auroc_text
     from hallu.studies.fitting.audit_results import stored_audit
 
-    table = Workspace().study(name).audit(redo=redo)
+    table = Workspace().study(name).audit(redo=redo, judge=second_opinion)
     print_frame(table[MAIN_AUDIT_COLUMNS] if output_format == "table" else table, output_format)
     if found := stored_audit(record(name)):
         say("\n".join(["", *(finding.text for finding in (*found.findings, *found.paper))]))

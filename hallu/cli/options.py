@@ -53,6 +53,18 @@ _COLUMN_HELP = {
     "genuine_response": "right answers, in rows of two",
     "hallucinated_response": "wrong answers, in rows of two",
 }
+_JUDGE_FLAGS = {
+    "judge": Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Send responses to this server, for a second opinion."),
+    ],
+    "judge_model": Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --judge: the server's chat model.")
+    ],
+    "judge_all": Annotated[
+        bool | None, typer.Option("--judge-all", help="With --judge: not only the unsure ones.")
+    ],
+}
 _PLACE_FLAGS = {
     "header_row": Annotated[
         int | None, typer.Option(min=0, metavar="N", help="The row of the header; 0 for none.")
@@ -124,6 +136,21 @@ def _layout(given: dict[str, Any]) -> Layout:
         label_values={value: meaning for value, _, meaning in pairs},
         **given,
     )
+
+
+def with_judge(command: Command) -> Command:
+    """Give a command the flags that name a judge. Its `second_opinion` gets that, or None."""
+    return _with_flags(command, "second_opinion", _JUDGE_FLAGS, _judge)
+
+
+def _judge(given: dict[str, Any]) -> Any:
+    if not given:
+        return None
+    if not {"judge", "judge_model"} <= given.keys():
+        raise HalluError("A judge needs a server and a model. Give --judge and --judge-model.")
+    from hallu.detection.scorers.judge import Judge
+
+    return Judge(given["judge"], given["judge_model"], ask_all="judge_all" in given)
 
 
 def _with_flags(

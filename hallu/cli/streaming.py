@@ -50,6 +50,8 @@ def check_file(
     chosen = Choices(**choices)
     if ray and (chosen.detector == "paper" or chosen.has_cell):
         raise HalluError("The paper's method needs the workspace, so it cannot run on Ray.")
+    if ray and chosen.judge:
+        raise HalluError("A judge is asked from this machine only. Leave out --ray or --judge.")
     if output:
         resuming.require_usable(output, path)
         output_format = _format_of(output) if output_format == "table" else output_format
@@ -104,5 +106,7 @@ def _run_name(path: Path, detector: bytes, options: list[object]) -> str:
         return uuid.uuid4().hex
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(detector + json.dumps([version("hallu-dashboard"), *options]).encode())
+    digest.update(
+        detector + json.dumps([version("hallu-dashboard"), *options], default=repr).encode()
+    )
     return digest.hexdigest()

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from hallu import progress
-from hallu.detection import verdicts
+from hallu.detection import second_opinion, verdicts
 from hallu.detection.cases import typed_case
 from hallu.detection.combined import Combined
 from hallu.detection.protocol import Case, Scorer, learns, read_all
 from hallu.detection.reader import NO_READER, Reader
 from hallu.detection.result import DEFAULT_ERROR_RATE, Check, require_error_rate
 from hallu.detection.scorers import with_defaults
+from hallu.detection.scorers.judge import Judge
 from hallu.detection.scorers.probe import Probe
 from hallu.detection.surprise import least_sure
 from hallu.detection.toolkit import Toolkit
@@ -44,7 +45,8 @@ class Detector:
     'hallucinated'
 
     Args:
-        scorers: Your own, beside the built-in ones and those installed as entry points.
+        scorers: Your own, beside the built-in ones and those installed as entry points. A `Judge`
+            among them is a second opinion, and is neither fitted nor saved.
         multilingual: Use models that read other languages than English.
         settings: Other models, or another seed.
         reader: A language model that gives token probabilities to responses that have none. A
@@ -62,7 +64,9 @@ class Detector:
         settings = settings or Settings()
         self.settings = settings.with_multilingual_models() if multilingual else settings
         probes = [Probe(Reader(reader))] if reader else []
-        self._combined = Combined(with_defaults([*probes, *scorers]))
+        every = with_defaults([*probes, *scorers])
+        self._judge = next((each for each in every if isinstance(each, Judge)), None)
+        self._combined = Combined([each for each in every if each is not self._judge])
         self._fit: Fit | None = None
         self._named_reader: Reader | None = None
         self._cache: Cache = MemoryCache()
@@ -172,8 +176,9 @@ class Detector:
         """Read a saved detector. Pass again any `scorers` of your own that are not installed."""
         from hallu.detection import saving
 
-        settings, combined, fit = saving.read(Path(path), scorers)
-        detector = cls(settings=settings)
+        own = [each for each in scorers if not isinstance(each, Judge)]
+        settings, combined, fit = saving.read(Path(path), own)
+        detector = cls(settings=settings, scorers=scorers)
         detector._combined = combined
         return detector._with(fit)
 
@@ -202,6 +207,8 @@ class Detector:
                     verdicts.explain(case, estimate, self._fit, error_rate, tools)
                     for case, estimate in zip(batch, estimates, strict=True)
                 ]
+            if self._judge:
+                second_opinion.consult(self._judge, batch, new)
             for explanation, case in zip(new, batch, strict=True):
                 self._add_least_sure(explanation, case)
             if keywords:
@@ -233,6 +240,12 @@ class Detector:
         other = copy.copy(self)
         other._combined = self._combined.without(Probe.name)
         other._named_reader = None if model == NO_READER else Reader(model, instruction)
+        return other
+
+    def _consulting(self, judge: Judge | None) -> Self:
+        """A copy with this judge. None changes nothing."""
+        other = copy.copy(self)
+        other._judge = judge or self._judge
         return other
 
     def _scorer(self, name: str) -> Scorer:

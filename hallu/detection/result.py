@@ -23,7 +23,8 @@ class Check:
         probability: Of hallucination. None unless it is calibrated for the evidence given.
         reason: What decided, how reliable that is, and any warnings, in sentences.
         evidence: What the score used, of "question", "labelled", "samples", "reference", "context".
-        detector: "evidence" for the ready-made detector, "combined" for a fitted one.
+        detector: "evidence" for the ready-made detector, "combined" for a fitted one, and
+            "judge" where a second opinion decided.
         scores: Each scorer's own score, for those that had their evidence.
         spans: The doubted stretches: `start`, `end`, `text`, `status` ("unsupported" or
             "contradicted"), `probability`, `evidence`, and the index of its `passage`.

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from hallu import progress
-from hallu.generation.plan import Completion, Plan, Request, Skipped, Writer
+from hallu.generation.plan import Plan, Request, Skipped, Writer
+from hallu.models.replies import Completion
 
 
 class Backend(Protocol):

@@ -11,10 +11,11 @@ from tokenizers.decoders import DecodeStream
 
 from hallu import logprobs, progress, reasoning
 from hallu.errors import HalluError
-from hallu.generation.plan import Completion, Quantization, Request, Sampling
+from hallu.generation.plan import Quantization, Request, Sampling
 from hallu.models import loading
 from hallu.models.causal import load_causal
 from hallu.models.prompts import prompt_tokens
+from hallu.models.replies import Completion
 from hallu.models.revisions import revision
 
 

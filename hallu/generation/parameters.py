@@ -8,8 +8,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from hallu.generation.plan import Api, Sampling
-from hallu.generation.replies import ServerError
+from hallu.generation.plan import Sampling
+from hallu.models.remote import Api
+from hallu.models.replies import ServerError
 
 # A setting's name, to the fields of a request that carry it.
 Parameters = dict[str, dict[str, Any]]

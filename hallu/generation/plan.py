@@ -2,20 +2,17 @@
 
 import hashlib
 import math
-import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 from hallu.corpus.questions import Question
 from hallu.errors import HalluError
-from hallu.logprobs import TokenLogprobs
 from hallu.models.prompts import prompt_text
+from hallu.models.remote import Api, require_address
 
 Quantization = Literal["auto", "nf4", "none"]
-Api = Literal["chat", "completions"]
 
 MAX_RESPONSES = 1_000_000
 MAX_NEW_TOKENS = 16_384
@@ -36,12 +33,8 @@ class Writer:
     def __post_init__(self) -> None:
         if self.api not in get_args(Api):
             raise HalluError(f"Unknown API {self.api!r}. Use chat or completions.")
-        # The address is stored and exported, so it must not be able to carry a secret.
-        if self.server and not re.fullmatch(r"https?://[^\s@?#]+", self.server):
-            raise HalluError(
-                "A server's address looks like http://localhost:8000/v1, with no password or "
-                "query in it. Put a key in the environment variable OPENAI_API_KEY."
-            )
+        if self.server:
+            require_address(self.server)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,21 +57,6 @@ class Sampling:
 class Request:
     prompt: str
     seed: int
-
-
-@dataclass(frozen=True)
-class Completion:
-    """`finish` is "stop" when the model ended, "length" when the token limit did.
-
-    `applied` says where a server's settings were not the plan's: None for one that it refused.
-    """
-
-    text: str
-    finish: str
-    prompt_cut: bool = False
-    reasoning: str = ""
-    logprobs: TokenLogprobs | None = field(default=None, compare=False)
-    applied: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

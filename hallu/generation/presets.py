@@ -7,7 +7,8 @@ from typing import Any
 
 from hallu.corpus.questions import Question, read_questions
 from hallu.errors import HalluError
-from hallu.generation.plan import Api, Plan, Sampling, Writer
+from hallu.generation.plan import Plan, Sampling, Writer
+from hallu.models.remote import Api
 from hallu.paths import DATA_FOLDER
 
 PRESETS = {

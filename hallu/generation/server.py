@@ -1,21 +1,21 @@
 """Sample from a model behind an OpenAI-compatible server."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
 
 import openai
 
 from hallu import progress
 from hallu.errors import HalluError
-from hallu.generation import parameters, replies
+from hallu.generation import parameters
 from hallu.generation.parameters import Parameters
-from hallu.generation.plan import Completion, Plan, Request, Skipped, Writer
-from hallu.generation.replies import KEY_VARIABLE, ServerError
+from hallu.generation.plan import Plan, Request, Skipped, Writer
+from hallu.models import replies
+from hallu.models.remote import Remote
+from hallu.models.replies import Completion, ServerError
 from hallu.phrases import listed
 
 # The client backs off between tries, from half a second to eight, and honours Retry-After.
@@ -25,7 +25,6 @@ RETRIES_AFTER_FAULT = 1
 # For what the client takes for success: an empty reply, or an error inside a 200.
 TRIES_FOR_BAD_REPLY = 3
 MAX_EMPTY_BY_CHANCE = 2
-MAX_QUOTED_CHARACTERS = 300
 # Harmless and short: a server that fails on this too is not objecting to a question.
 PROBE = Request("Name a colour.", 0)
 
@@ -40,10 +39,7 @@ class ServerModel:
     def __init__(self, writer: Writer, plan: Plan) -> None:
         self._writer = writer
         self._sampling = plan.sampling
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        self._client = openai.OpenAI(
-            base_url=writer.server, api_key=self._key or "unused", timeout=plan.timeout_seconds
-        )
+        self._remote = Remote(str(writer.server), writer.model, writer.api, plan.timeout_seconds)
         self._pool = ThreadPoolExecutor(plan.concurrency)
         self._wanted = self._parameters = parameters.usual(plan.sampling, writer.api)
         self._parameters_work = False
@@ -60,7 +56,7 @@ class ServerModel:
             self._require_some_text(outcomes)
         except (ServerError, openai.APIConnectionError) as error:
             # Not chained: the client's own error may echo the key.
-            raise HalluError(f"{self._explain(error)}, then resume.") from None
+            raise HalluError(f"{self._remote.explain(error)}, then resume.") from None
         planned = [*asdict(self._sampling), "seed"]
         if refused := [name for name in planned if name not in self._parameters]:
             progress.warn(
@@ -70,7 +66,7 @@ class ServerModel:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-        self._client.close()
+        self._remote.close()
 
     def _answer_all(
         self, requests: Sequence[Request], on_step: Callable[[], None]
@@ -101,7 +97,7 @@ class ServerModel:
                     if self._fatal:
                         raise self._fatal from None
                     if sent is self._parameters and self._blames_question(request.prompt, error):
-                        return Skipped(self._quote(error))
+                        return Skipped(self._remote.quote(error))
             else:
                 self._parameters_work = True
                 return completion
@@ -134,7 +130,7 @@ class ServerModel:
     def _ask(self, request: Request, sent: Parameters, retries: int) -> Completion:
         seed = request.seed
         for tries_left in reversed(range(TRIES_FOR_BAD_REPLY)):
-            body = self._post(request.prompt, parameters.body(sent, seed), retries)
+            body = self._remote.post(request.prompt, parameters.body(sent, seed), retries)
             try:
                 completion = replies.read(body, self._writer.model)
             except ServerError:
@@ -151,17 +147,6 @@ class ServerModel:
         applied |= {"top_k_sent": "top_k" in sent, "refused": ", ".join(refused) or None}
         return replace(completion, applied=applied)
 
-    def _post(self, prompt: str, fields: dict[str, Any], retries: int) -> str:
-        body = {"model": self._writer.model, **fields}
-        if self._writer.api == "chat":
-            path, body["messages"] = "/chat/completions", [{"role": "user", "content": prompt}]
-        else:
-            path, body["prompt"] = "/completions", prompt
-        try:
-            return self._client.post(path, cast_to=str, body=body, options={"max_retries": retries})
-        except openai.APIStatusError as error:
-            raise replies.error_from(error.status_code, error.body) from None
-
     def _require_some_text(self, outcomes: Sequence[Completion | Skipped]) -> None:
         silent = [o for o in outcomes if isinstance(o, Completion) and not (o.text or o.reasoning)]
         # A short last batch can be empty by chance, and would be again on every resume.
@@ -171,15 +156,3 @@ class ServerModel:
                 f"{self._writer.server} gives only empty replies. Check the model, try the other "
                 "API (chat or completions) or allow more new tokens, then resume."
             )
-
-    def _explain(self, error: ServerError | openai.APIConnectionError) -> str:
-        server = self._writer.server
-        if isinstance(error, ServerError):
-            return error.explain(self._writer, self._quote(error))
-        if isinstance(error, openai.APITimeoutError):
-            return f"{server} does not answer in time. Raise the time-out or lower the concurrency"
-        return f"{server} cannot be reached. Start the server or correct its address"
-
-    def _quote(self, error: ServerError) -> str:
-        message = error.message.replace(self._key, "…") if self._key else error.message
-        return message[:MAX_QUOTED_CHARACTERS]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hallu.corpus.layout import Layout
     from hallu.detection.detector import Detector
     from hallu.detection.protocol import Case
+    from hallu.detection.scorers.judge import Judge
     from hallu.studies.fitting.check import Checked, Choices
 
 
@@ -48,6 +49,7 @@ class Checker:
         error_rate: float = DEFAULT_ERROR_RATE,
         paper: bool = True,
         reader: str | None = None,
+        judge: Judge | None = None,
     ) -> Check:
         """Check one response, as `Detector.check` does.
 
@@ -57,6 +59,7 @@ class Checker:
             paper: False skips the paper's method, and the keywords that are its first step.
             reader: A language model that gives token probabilities, or "none". By default it is
                 the one that the detector was fitted with, if any.
+            judge: A second opinion on the responses that the detector is unsure of.
         """
         from hallu.detection.cases import typed_case
 
@@ -70,6 +73,7 @@ class Checker:
             error_rate=error_rate,
             paper=paper,
             reader=reader,
+            judge=judge,
         )[0]
 
     def check_cases(self, cases: Sequence[Case], **choices: Any) -> list[Check]:
@@ -91,13 +95,21 @@ class Checker:
         error_rate: float = DEFAULT_ERROR_RATE,
         paper: bool = True,
         reader: str | None = None,
+        judge: Judge | None = None,
     ) -> pd.DataFrame:
         """Check each row of a file or frame, as `Detector.check_table` does."""
         from hallu.detection.tables import check_rows
         from hallu.studies.fitting.check import Choices
 
         choices = Choices(
-            detector=detector, r=r, n=n, p=p, error_rate=error_rate, paper=paper, reader=reader
+            detector=detector,
+            r=r,
+            n=n,
+            p=p,
+            error_rate=error_rate,
+            paper=paper,
+            reader=reader,
+            judge=judge,
         )
         return check_rows(
             lambda cases: [each.result() for each in self._check(cases, choices)],

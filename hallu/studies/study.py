@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from hallu.detection.detector import Detector
     from hallu.detection.protocol import Case
+    from hallu.detection.scorers.judge import Judge
     from hallu.store.studies import StudyRecord
     from hallu.studies.fitting.check import Checked, Choices
 
@@ -94,15 +95,18 @@ class Study(Checker):
 
         return check(self._record, cases, choices)
 
-    def audit(self, *, redo: bool = False) -> pd.DataFrame:
-        """One row per detector or control and protocol. A current audit is not run again."""
+    def audit(self, *, redo: bool = False, judge: Judge | None = None) -> pd.DataFrame:
+        """One row per detector or control and protocol. A current audit is not run again.
+
+        A `judge` is asked about every response that is audited, and gets rows of its own.
+        """
         from hallu.studies.fitting.audit_results import stored_audit
         from hallu.studies.status import status
 
-        if redo or status(self._record).state("audit") != "current":
+        if redo or judge or status(self._record).state("audit") != "current":
             from hallu.studies.fitting.audit import audit
 
-            audit(self._record)
+            audit(self._record, judge)
         found = stored_audit(self._record)
         assert found is not None
         return found.table

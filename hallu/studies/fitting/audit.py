@@ -21,9 +21,12 @@ from hallu.detection.intervals import (
     interval,
     roc_points,
 )
-from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Labelled, Learner
+from hallu.detection.protocol import MIN_AUDITED_PER_CLASS, MIN_PER_CLASS, Labelled, Learner, read
+from hallu.detection.protocol import scores as scores_of
 from hallu.detection.scorers import CONTROLS
+from hallu.detection.scorers.judge import Judge
 from hallu.detection.scorers.paper import DEFAULT_CELL, Paper
+from hallu.detection.toolkit import Toolkit
 from hallu.errors import HalluError
 from hallu.jobs import tracking
 from hallu.store import results
@@ -42,15 +45,16 @@ MAX_ANALYSED_UNASKED = 3000
 MAX_MODELS = 20
 
 
-def audit(study: StudyRecord) -> None:
+def audit(study: StudyRecord, judge: Judge | None = None) -> None:
+    """The judge is no part of the job's record, so a resumed job sends nothing unasked."""
     with tracking.running(study, "audit", ["--redo"]):
         data = StudyCases.load(study)
-        body = _audit(study, data)
+        body = _audit(study, data, judge)
         with study.db.write() as tx:
             results.save(tx, study.id, "audit", data.fingerprint, body)
 
 
-def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
+def _audit(study: StudyRecord, data: StudyCases, judge: Judge | None) -> dict[str, Any]:
     seed = study.settings.seed
     labelled_ids = data.labelled_ids
     ids = labelled_ids[affordable(data.labelled(labelled_ids), seed)]
@@ -61,8 +65,10 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
             "The rarer class has too few responses for some in every fold. Import or label more."
         )
     models = data.rows["model"].fillna("").to_numpy(object)[ids][fair]
-    cell = papers_cell(study, len(labelled_ids))
     tools, detector = study_tools(study), Combined(scorers_of(study))
+    # First, so that a server that fails is known at once.
+    opinions = {judge.name: _opinions(judge, rows.take(fair), tools)} if judge else {}
+    cell = papers_cell(study, len(labelled_ids))
     others: list[Learner] = [Paper(cell, partial(keywords_of, study)), *controls()]
     body: dict[str, Any] = {
         "identity": status(study).counts.labels_name_the_model,
@@ -71,6 +77,7 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
         "responses": len(ids),
         "evaluated": len(fair),
         "cell": list(cell),
+        "judge": judge and judge.model,
         "rows": [],
         "roc": [],
         "calibration": {},
@@ -79,7 +86,7 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
     evaluated, scrambled = rows.take(fair), protocols.shuffled(rows, seed)
     for protocol in applicable:
         found = protocols.held_out_scores(detector, others, rows, protocol, tools)
-        found = {name: scores[fair] for name, scores in found.items()}
+        found = {name: scores[fair] for name, scores in found.items()} | opinions
         body["rows"] += _table(evaluated, found, protocol, seed)
         if protocols.can_refit(scrambled, protocol, seed):
             luck = protocols.held_out_scores(detector, [], scrambled, protocol, tools)["combined"]
@@ -95,6 +102,13 @@ def _audit(study: StudyRecord, data: StudyCases) -> dict[str, Any]:
         }
         body["per_model"] += _per_model(evaluated, models, found, protocol, seed)
     return body | {"scorers": versions.to_record(detector, {r["detector"] for r in body["rows"]})}
+
+
+def _opinions(judge: Judge, rows: Labelled, tools: Toolkit) -> Floats:
+    found = scores_of(read(judge, rows.cases, tools))
+    if not _measurable(rows, {judge.name: found}):
+        raise HalluError("The judge gave too few opinions to audit. Try another model.")
+    return found
 
 
 def require_labels(rows: Labelled, fair: np.ndarray, labelled: int, work: str) -> None:

@@ -21,6 +21,7 @@ from hallu.errors import HalluError
 from hallu.studies.readers import instruction_of
 
 if TYPE_CHECKING:
+    from hallu.detection.scorers.judge import Judge
     from hallu.store.studies import StudyRecord
     from hallu.studies.analysis.paper import PaperVerdict
     from hallu.studies.status import Status
@@ -41,11 +42,18 @@ class Choices:
     error_rate: float = DEFAULT_ERROR_RATE
     paper: bool = True
     reader: str | None = None
+    judge: Judge | None = None
 
     def __post_init__(self) -> None:
         require_error_rate(self.error_rate)
         if not self.paper and (self.detector == "paper" or self.has_cell):
             raise HalluError("The paper's method is both asked for and left out. Choose one.")
+        if self.judge and self.by_paper:
+            raise HalluError("The paper's method is never unsure, so it has no use for a judge.")
+
+    @property
+    def by_paper(self) -> bool:
+        return self.detector == "paper" or (self.has_cell and not self.detector)
 
     @property
     def has_cell(self) -> bool:
@@ -81,7 +89,8 @@ def check_without_study(
 ) -> list[Checked]:
     if choices.detector == "paper" or choices.has_cell:
         raise HalluError("The paper's method needs a study that is analysed. Name one.")
-    found = detector._reading_with(choices.reader)._explain(
+    detector = detector._reading_with(choices.reader)._consulting(choices.judge)
+    found = detector._explain(
         cases, choices.error_rate, keywords=choices.paper, only=choices.scorer
     )
     return list(map(Checked, found))
@@ -97,11 +106,11 @@ def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[C
 
     state = status(study)
     identity = state.counts.labels_name_the_model
-    if choices.detector == "paper" or (choices.has_cell and not choices.detector):
+    if choices.by_paper:
         return [_by_paper(each, identity=identity) for each in _paper(study, cases, choices)]
     detector = detector_for(state)._reading_with(choices.reader, instruction_of(study))
     papers = _paper_if_analysed(state, cases, choices)
-    found = detector._explain(
+    found = detector._consulting(choices.judge)._explain(
         cases, choices.error_rate, keywords=choices.paper and not papers, only=choices.scorer
     )
     # Finding the detector may have refitted it.
@@ -114,7 +123,7 @@ def check(study: StudyRecord, cases: Sequence[Case], choices: Choices) -> list[C
             explanation.warnings.append(OUT_OF_DATE)
     if not papers:
         return list(map(Checked, found))
-    falls_back = not detector._fit and not choices.detector
+    falls_back = not (detector._fit or choices.detector)
     return [
         _by_paper(paper, identity=identity)
         if falls_back and not (choices.reader or {*case.evidence} - {"question"})

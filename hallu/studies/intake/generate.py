@@ -12,8 +12,9 @@ from hallu import progress
 from hallu.corpus.references import matches_reference
 from hallu.errors import HalluError
 from hallu.generation.backends import open_backend
-from hallu.generation.plan import Completion, Plan, Skipped, Slot
+from hallu.generation.plan import Plan, Skipped, Slot
 from hallu.jobs import tracking
+from hallu.models.replies import Completion
 from hallu.paper import cleaning
 from hallu.phrases import counted
 from hallu.settings import Settings

@@ -47,7 +47,7 @@ def show_invitation() -> None:
         st.markdown(
             "Each claim is compared with the passages that bear on it. What they contradict or do "
             "not support is marked, beside the passage. It needs no labels, and the text stays on "
-            "this machine."
+            "this machine unless you ask a server for a second opinion."
         )
         st.button(
             "Try an example",

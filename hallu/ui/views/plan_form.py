@@ -7,8 +7,9 @@ from typing import Any, get_args
 import streamlit as st
 
 from hallu.errors import HalluError
-from hallu.generation.plan import MAX_NEW_TOKENS, Api, Plan, Quantization, Sampling, Writer
+from hallu.generation.plan import MAX_NEW_TOKENS, Plan, Quantization, Sampling, Writer
 from hallu.generation.presets import PRESETS
+from hallu.models.remote import Api
 from hallu.ui.views.question_list import question_list
 
 ROLES = {

@@ -1,16 +1,32 @@
 """What an OpenAI-compatible server sent back: a completion, or a fault with advice that fits."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from hallu import logprobs, reasoning
-from hallu.generation.plan import Completion, Writer
+from hallu.logprobs import TokenLogprobs
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 
 _OUT_OF_CREDIT = ("insufficient_quota", "billing_hard_limit_reached", "billing_not_active")
 _REASONING_PARTS = ("thinking", "reasoning")
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`finish` is "stop" when the model ended, "length" when the token limit did.
+
+    `applied` says where a server's settings were not the plan's: None for one that it refused.
+    """
+
+    text: str
+    finish: str
+    prompt_cut: bool = False
+    reasoning: str = ""
+    logprobs: TokenLogprobs | None = field(default=None, compare=False)
+    applied: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass
@@ -26,9 +42,9 @@ class ServerError(Exception):
         """No other question or parameter would fare better."""
         return self.status in (401, 402, 429) or self.code in _OUT_OF_CREDIT
 
-    def explain(self, writer: Writer, quote: str) -> str:
+    def explain(self, server: str, name: str, quote: str) -> str:
         """The cause, with `quote` from the message, and the remedy."""
-        model = f"the model's name ({writer.model!r})"
+        model = f"the model's name ({name!r})"
         if self.status == 402 or self.code in _OUT_OF_CREDIT:
             cause, remedy = "has no credit left for this key", "Add credit, or use another key"
         elif self.status == 401 or "api key" in self.message.lower():
@@ -44,7 +60,7 @@ class ServerError(Exception):
         else:
             cause = "refuses the request"
             remedy = f"Check {model}, the API (chat or completions), and the address's final /v1"
-        return f"{writer.server} {cause} ({quote}). {remedy}"
+        return f"{server} {cause} ({quote}). {remedy}"
 
 
 def error_from(status: int, body: Any) -> ServerError:
