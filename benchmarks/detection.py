@@ -16,7 +16,7 @@ from hallu.audit.controls import controls
 from hallu.detection.cases import cases_of
 from hallu.detection.combined import Combined
 from hallu.detection.intervals import Bootstrap, calibration_summary, has_both_classes
-from hallu.detection.protocol import Labelled, Scorer, fitted, scores
+from hallu.detection.protocol import Labelled, Learner, fitted, scores
 from hallu.detection.scorers import CONTROLS
 from hallu.detection.scorers.paper import Paper
 from hallu.detection.tables import read_labelled
@@ -48,27 +48,27 @@ def measure(task: tasks.Task, start: Detector, *, paper: bool) -> dict[str, str]
     found = {"combined": combined} | {str(part): parts[part].to_numpy() for part in parts}
     training, tools = training_rows(task), start._tools()
     cases = cases_of(task.test, samples=task.samples)
-    others: list[Scorer] = [*[Paper()] * paper, *controls()]
+    others: list[Learner] = [*[Paper()] * paper, *controls()]
     found |= protocols.scores_of(others, training, cases, tools)
     scrambled = fitted(Combined().without("fisher"), protocols.shuffled(training, 0), tools)
     found["shuffled_labels"] = scores(scrambled.read(cases, tools))
 
     bootstrap = Bootstrap.over_questions(labels, pd.factorize(task.test["question"])[0], 0)
     column = {}
-    for detector in (
+    for name in (
         "combined",
         "paper",
         *(each.name for each in scrambled.scorers),
         "fisher",
         *CONTROLS,
     ):
-        own = found.get(detector, np.full(len(labels), np.nan))
+        own = found.get(name, np.full(len(labels), np.nan))
         scored = ~np.isnan(own)
         if scored.mean() > 0.5 and has_both_classes(labels[scored]):
             figures = bootstrap.summary(own)
-            column[detector] = "{auroc:.3f} ({auroc_low:.3f}–{auroc_high:.3f})".format_map(figures)
+            column[name] = "{auroc:.3f} ({auroc_low:.3f}–{auroc_high:.3f})".format_map(figures)
         else:
-            column[detector] = "–"
+            column[name] = "–"
     calibration = calibration_summary(labels, combined, 0)
     decided = checked["verdict"].isin(["hallucinated", "genuine"]).to_numpy()
     wrong = ((checked["verdict"] == "hallucinated") != labels)[decided].mean()

@@ -74,7 +74,7 @@ def _attach(tagger: Tagger) -> dict[str, Any]:
 def _set_gradients(tagger: Tagger, weights: list[Any], batch: Sequence[Example]) -> None:
     """A claim to a core, as one claim is too small to share. They are summed in a fixed order."""
 
-    def gradients(claim: Example) -> tuple[Any, ...]:
+    def gradients(claim: Example) -> Any:
         return torch.autograd.grad(_loss(tagger, claim), weights, materialize_grads=True)
 
     longest_first = sorted(batch, key=lambda claim: -len(claim.excerpt) - len(claim.claim))

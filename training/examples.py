@@ -77,7 +77,7 @@ def _example(answer: Answer, probe: Probe) -> Example:
     # A mark often spills on to the stop before it, which does not make that sentence wrong.
     if not any(hit and word.has_words for word, hit in zip(words, hits, strict=True)):
         hits = [hit if word.text in "$€£%-" else [] for word, hit in zip(words, hits, strict=True)]
-    status = max((m.status for hit in hits for m in hit), key=STATUSES.index, default="supported")
+    status = STATUSES[max((STATUSES.index(m.status) for hit in hits for m in hit), default=0)]
     return Example(answer.kind, excerpt, lead, claim, status, [bool(hit) for hit in hits])
 
 

@@ -59,7 +59,7 @@ class Bootstrap:
     def summary(self, scores: Floats) -> dict[str, float]:
         """Each metric, with `_low` and `_high` ends of its 95% interval."""
         sizes = [self._questions((self.labels == label) & ~np.isnan(scores)) for label in (0, 1)]
-        found = {}
+        found: dict[str, float] = {}
         for name, draws in self.metrics(scores).items():
             value = float(draws[0])
             at_least = _newcombe(value, *sizes) if name == "auroc" else _wilson(value, min(sizes))

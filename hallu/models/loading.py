@@ -70,14 +70,17 @@ def _need_of(loader: Callable[..., object]) -> Need:
 
 
 def _checked_load(
-    folder: Path, loader: Callable[..., Any], need: Need, options: Mapping[str, object]
-) -> Any:
-    call = partial(loader, str(folder), local_files_only=True, trust_remote_code=False, **options)
+    folder: Path, loader: Callable[..., R], need: Need, options: Mapping[str, object]
+) -> R:
+    call: Any = partial(
+        loader, str(folder), local_files_only=True, trust_remote_code=False, **options
+    )
     if need is Need.WEIGHTS:
-        model, outcome = call(output_loading_info=True)
+        with_outcome: tuple[R, Any] = call(output_loading_info=True)
+        model, outcome = with_outcome
         validation.require_trained(model, outcome["missing_keys"])
         return model
-    loaded = call()
+    loaded: R = call()
     if need is Need.TOKENIZER:
         validation.require_vocabulary(loaded, folder)
     elif need is Need.MODULES:

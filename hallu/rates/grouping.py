@@ -25,7 +25,7 @@ PERIODS: dict[Period, tuple[str, str]] = {
 def by_value(values: pd.Series) -> dict[str, Ints]:
     """In the order of their names, or of their sizes if they are numbers. Blanks come last."""
     names = values.astype(object).where(values.notna(), "").map(str).str.strip()
-    rows = {str(name): np.asarray(at) for name, at in names.groupby(names.array).indices.items()}
+    rows = {str(name): np.asarray(at) for name, at in names.groupby(names).indices.items()}
     blank = rows.pop("", None)
     numbers = pd.to_numeric(pd.Series(list(rows), list(rows)), errors="coerce")
     order = numbers.sort_values().index if numbers.notna().all() else sorted(rows, key=str.casefold)

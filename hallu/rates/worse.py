@@ -25,6 +25,6 @@ def got_worse(new: Sample, old: Sample) -> pd.DataFrame:
         before.agg(row_before="idxmin", risk_before="mean"), how="inner"
     )
     pairs["rise"] = pairs["risk"] - pairs["risk_before"]
-    worse = pairs[(pairs["worst"] >= LIKELY_WRONG) & (pairs["rise"] >= MIN_RISE)]
+    worse: pd.DataFrame = pairs[(pairs["worst"] >= LIKELY_WRONG) & (pairs["rise"] >= MIN_RISE)]
     worse = worse.sort_values("rise", ascending=False, kind="stable").reset_index(drop=True)
     return worse[["row", "row_before", "risk", "risk_before"]]

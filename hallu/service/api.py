@@ -140,7 +140,8 @@ async def _finished(futures: Sequence[Future[Check]], request: Request) -> list[
     checks = asyncio.gather(*map(asyncio.wrap_future, futures))
     left = asyncio.ensure_future(request.receive())
     try:
-        await asyncio.wait([checks, left], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [checks, left]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if not checks.done():
             raise ClientDisconnect
         if error := checks.exception():

@@ -70,9 +70,8 @@ def load(tx: Transaction, study_id: int) -> pd.DataFrame:
     texts = ["question", "model", "reference", "context", "extra", "generation", "label_origin"]
     rows = rows.astype({"label": "Int8", "label_drawn": "str"} | dict.fromkeys(texts, "str"))
     stored = zip(rows["context"].tolist(), rows.pop("passage_lengths").tolist(), strict=True)
-    return rows.assign(passages=[stored_passages(*each) for each in stored]).astype(
-        {"passages": object}
-    )
+    passages = pd.Series([stored_passages(*each) for each in stored], rows.index, object)
+    return rows.assign(passages=passages)
 
 
 def _lengths(passages: Sequence[str]) -> str | None:

@@ -84,7 +84,7 @@ class StudyRates:
         by = by or ("model" if against is not None else None)
         if by is None:
             return Breakdown.of(self.sample, {})
-        column = self.responses[grouping.named(by, list(self.responses), "column")]
+        column = self.responses[grouping.named(by, list(self.responses.columns), "column")]
         if per or column.name == self.time_column:
             moments = times.parsed(column)
             rows = grouping.by_period(moments, per or grouping.fitting_period(moments))

@@ -17,7 +17,8 @@ from hallu.studies.study import Study
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hallu.generation.plan import Api, Quantization
+    from hallu.generation.plan import Quantization
+    from hallu.models.remote import Api
 
 
 class Workspace:

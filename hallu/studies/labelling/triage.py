@@ -78,7 +78,7 @@ class Ranking:
         return listing.with_own_columns(self.study, rows[[*COLUMNS, *self.scorers, *LONG_COLUMNS]])
 
     def take(self, ids: Sequence[int]) -> pd.DataFrame:
-        return self.rows.iloc[pd.Index(self.rows["response_id"]).get_indexer(pd.Index(ids))]
+        return self.rows.take(pd.Index(self.rows["response_id"]).get_indexer(pd.Index(ids)))
 
 
 def ranking(study: StudyRecord) -> Ranking:

@@ -55,13 +55,14 @@ def show_table(
             download("LaTeX", partial(_latex, rows, known, caption), name, "tex")
         start = _first_row(len(rows), name)
     shown = rows.iloc[start : start + ROWS_PER_PAGE]
+    on_select: Any = "rerun" if selectable else "ignore"
     event = table.dataframe(
         shown,
         hide_index=True,
         column_config=known,
         # A selection is a position, so it must not outlive the rows that it was made in.
         key=f"table_{name}_{hash(tuple(shown.index))}" if selectable else None,
-        on_select="rerun" if selectable else "ignore",
+        on_select=on_select,
         selection_mode="single-row",
         selection_default={"selection": {"rows": [0]}} if open_first and len(shown) else None,
         row_height=row_height,

@@ -51,8 +51,8 @@ class ContrastConsistentSearch:
 def search(inputs: Singles, seed: int) -> Singles:
     """The weights of the restart with the lowest loss. All restarts descend together, by Adam."""
     width = inputs.shape[2]
-    weights = np.random.default_rng(seed).normal(0, width**-0.5, (width, RESTARTS))
-    weights = weights.astype(np.float32)
+    start = np.random.default_rng(seed).normal(0, width**-0.5, (width, RESTARTS))
+    weights = start.astype(np.float32)
     mean, square = np.zeros_like(weights), np.zeros_like(weights)
     for step in range(1, STEPS + 1):
         gradient = loss_and_gradient(inputs, weights)[1]

@@ -37,7 +37,8 @@ def doubts(
     """Words are doubted from `threshold`. A response that leans wrong always has some."""
     if score > 0:
         threshold = min(threshold, 0.7 * max(claim.probability for claim in claims))
-    findings, spans = [], []
+    findings = []
+    spans: list[Span] = []
     for claim in claims:
         doubted = claim.probability >= threshold
         findings.append(claim.finding(response, doubted=doubted))
