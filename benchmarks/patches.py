@@ -11,6 +11,7 @@ from transformers import AutoModel
 from benchmarks.measuring import Row, row, show
 from hallu.detection.calibration import CLAIM_MODEL
 from hallu.models import loading
+from hallu.models.deberta import QuickEncoder
 from hallu.models.entailment import narrow_relative_positions
 from hallu.settings import Settings
 
@@ -20,9 +21,8 @@ WORK = (
     (Settings().embedding_model, 64, 12),
     (Settings().entailment_model, 1, 40),
     (Settings().entailment_model, 24, 40),
-    (CLAIM_MODEL, 1, 64),
-    (CLAIM_MODEL, 1, 400),
 )
+CLAIM_TOKENS = (40, 130)
 
 
 def cpu_seconds(work: Callable[[], Any], repeats: int = 5) -> float:
@@ -47,6 +47,13 @@ def run() -> Iterator[Row]:
             if model.config.model_type == "deberta-v2":
                 narrow_relative_positions(model, tokens)
                 yield row(work, "and narrowed positions", cpu_seconds(forward))
+    model = loading.load(CLAIM_MODEL, AutoModel.from_pretrained, dtype=torch.float32).eval()
+    with torch.inference_mode():
+        quick = QuickEncoder(model)
+        for tokens in CLAIM_TOKENS:
+            ids, work = torch.randint(1000, 20_000, (tokens,)), f"{CLAIM_MODEL}, {tokens} tokens"
+            yield row(work, "plain", cpu_seconds(partial(model, ids[None])))
+            yield row(work, "positions projected once", cpu_seconds(partial(quick, ids)))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 """Small pieces of English that messages share."""
 
+import re
 from collections.abc import Sequence
 
 CLASS_NAMES = {0: "genuine", 1: "hallucinated"}
+
+_FLAG_IN_BRACKETS = re.compile(r""" \(--[a-z](?:'[^']*'|"[^"]*"|[^()])*\)""")
 
 
 def counted(count: int, noun: str) -> str:
@@ -40,3 +43,8 @@ def ranged(value: float, low: float, high: float, *, share: bool = False) -> str
     )
     value_text, *ends = (f"{x:.{places - 2}%}" if share else f"{x:.{places}f}" for x in figures)
     return value_text if low == high else f"{value_text} ({' to '.join(ends)})"
+
+
+def without_flags(message: str) -> str:
+    """For a reader who is not at the command line."""
+    return _FLAG_IN_BRACKETS.sub("", message)

@@ -10,6 +10,7 @@ from hallu.studies.reporting.contents import render
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
+from hallu.ui.views.rates import vouching_key
 from hallu.ui.widgets import jobs, scored
 from hallu.ui.widgets.downloads import file_name
 
@@ -30,9 +31,12 @@ if counts.responses and scored.scores_ready(status):
     else:
         st.info(f"With {MIN_AUDITED_PER_CLASS} labels of each class, it can include an audit.")
 
+vouched = bool(st.session_state.get(vouching_key(study)))
+if vouched:
+    st.caption("As ticked on Rates, its rate takes the imported labels for a random sample.")
 download.download_button(
     "Download the report",
-    partial(render, study),
+    partial(render, study, random_labels=vouched),
     file_name(f"{study.name}-report", "html"),
     "text/html",
     type="primary",
@@ -41,4 +45,4 @@ download.download_button(
 )
 st.caption("A preview. The file also has the charts.")
 with reporting():
-    st.iframe(cached(render, study, False), height=640)
+    st.iframe(cached(render, study, False, vouched), height=640)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from hallu.rates.wording import NO_RATE_OF_MODELS
 from hallu.studies.rates import StudyRates
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.caching import cached
@@ -17,8 +18,11 @@ if not status.counts.responses:
     st.info("This study has no responses yet.")
     page_button("Data", "Import responses", primary=True)
     st.stop()
+if status.counts.labels_name_the_model:
+    st.info(NO_RATE_OF_MODELS)
+    st.stop()
 
-vouching = f"random_labels_{study.id}"
+vouching = view.vouching_key(study)
 with reporting():
     data = cached(StudyRates.load, study)
     vouched = bool(st.session_state.get(vouching))
@@ -26,7 +30,6 @@ with reporting():
 
 scaffold.lead(found.headline())
 st.markdown(plain(" ".join(found.notes())))
-scaffold.identity_caveat(status)
 if found.whole.method != "exact":
     with st.container(horizontal=True, vertical_alignment="center"):
         view.offer_labelling(found.whole)

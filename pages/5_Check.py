@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.studies.fitting import check
 from hallu.ui.shell import scaffold
 from hallu.ui.shell.feedback import reporting
@@ -22,16 +21,7 @@ analysed = status is not None and status.state("grid") != "missing"
 with options:
     multilingual = status is None and check_detector.pick_multilingual()
     reader = check_detector.pick_reader(status)
-    with st.popover("Strictness", type="tertiary", icon=":material/tune:"):
-        error_rate = st.select_slider(
-            "Verdicts that may be wrong",
-            (0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
-            DEFAULT_ERROR_RATE,
-            "{:.0%}".format,
-            help="The lower this is, the more often the answer is unsure.",
-            key="error_rate",
-            persist_state="session",
-        )
+    error_rate = check_detector.pick_error_rate()
     judge = check_judge.pick_judge()
 with inputs:
     if study and analysed:

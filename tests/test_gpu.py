@@ -12,6 +12,8 @@ from hallu.generation.presets import as_questions
 from hallu.models import loading
 from hallu.models.encoders import SentenceEncoder, TokenEncoder
 from hallu.models.entailment import InferenceModel
+from hallu.models.reader import ReaderModel
+from hallu.models.traces import Turn
 from hallu.paper import distances, gpu
 from tests.tiny_models import WORDS, save_encoder, save_inference_model, save_writer
 
@@ -95,3 +97,10 @@ def test_distances_agree_with_the_cpu(monkeypatch):
     on_gpu = distances.within(vectors, ps)
     monkeypatch.setattr(gpu, "available", lambda: False)
     np.testing.assert_allclose(on_gpu, distances.within(vectors, ps), rtol=1e-5)
+
+
+def test_the_reader_in_4_bit_reads_together_as_it_does_one_by_one(tmp_path):
+    reader, turns = ReaderModel(save_writer(tmp_path)), [Turn(TEXTS[3], t) for t in TEXTS[4:12]]
+    assert reader._causal.model.is_loaded_in_4bit
+    for turn, trace in zip(turns, reader.read(turns), strict=True):
+        np.testing.assert_allclose(trace.logprobs, reader.read([turn])[0].logprobs, atol=0.1)

@@ -24,7 +24,9 @@ def generate(
     model: Annotated[str | None, Option(help="One model, judged by reference answers.")] = None,
     server: Annotated[str | None, Option(help="An OpenAI-compatible base URL.")] = None,
     genuine_server: Annotated[str | None, Option(help="Another, for the genuine model.")] = None,
-    api: Annotated[Literal["chat", "completions"], Option(help="The server's API.")] = "chat",
+    api: Annotated[
+        Literal["chat", "completions"] | None, Option(help="The server's API. Default: chat.")
+    ] = None,
     questions: Annotated[
         Path | None, Option(help="One a line, or a table with references.")
     ] = None,
@@ -49,6 +51,7 @@ def generate(
     """Sample responses from local models or a server. Run again, it resumes."""
     from hallu.studies.intake.generate import tally
 
+    chosen_api: dict[str, Any] = {"api": api} if api else {}
     study = Workspace().generate(
         name,
         preset=preset,
@@ -57,7 +60,7 @@ def generate(
         model=model,
         server=server,
         genuine_server=genuine_server,
-        api=api,
+        **chosen_api,
         questions=questions,
         instruction=instruction,
         samples=samples,

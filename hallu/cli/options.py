@@ -31,6 +31,10 @@ Multilingual = Annotated[
 NoPaper = Annotated[
     bool, typer.Option("--no-paper", help="Skip the paper's method and its keywords, for speed.")
 ]
+RandomLabels = Annotated[
+    bool,
+    typer.Option("--random-labels", help="Vouch that the imported labels are a random sample."),
+]
 NoSamples = Annotated[bool, typer.Option("--no-samples", help="Check each row on its own.")]
 
 _SETTING_HELP = {

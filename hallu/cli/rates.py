@@ -16,13 +16,13 @@ from hallu.cli.options import (
     FormatOption,
     Multilingual,
     NoSamples,
+    RandomLabels,
     StudyName,
     record,
     with_layout,
 )
 from hallu.cli.output import harmless, print_frame, print_rows, say
 from hallu.corpus.layout import Layout
-from hallu.detection.result import MODEL_IDENTITY_CAVEAT
 from hallu.errors import HalluError
 from hallu.phrases import counted, listed
 
@@ -47,9 +47,7 @@ def rate(
         Literal["hour", "day", "week", "month"] | None,
         Option(help="A rate for each period of the timestamp, or of the --by column."),
     ] = None,
-    random_labels: Annotated[
-        bool, Option("--random-labels", help="Vouch that the imported labels are a random sample.")
-    ] = False,
+    random_labels: RandomLabels = False,
     worse: Annotated[
         bool, Option("--worse", help="With --against: list the answers that got worse instead.")
     ] = False,
@@ -57,6 +55,7 @@ def rate(
     output_format: FormatOption = "table",
 ) -> None:
     """How often a study's responses are hallucinated, with a 95% interval."""
+    from hallu.rates.wording import NO_RATE_OF_MODELS
     from hallu.studies.rates import StudyRates
     from hallu.studies.status import status
 
@@ -78,8 +77,10 @@ def rate(
     if found.whole.rate is None:
         raise HalluError(_why_no_rate(data, as_is=as_is))
     print_frame(data.worse(found, *found.compared) if worse else found.table(), output_format)
-    caveats = [MODEL_IDENTITY_CAVEAT] * status(study).counts.labels_name_the_model
-    say("\n".join(["", found.headline(), *caveats, *_explanation(found, listing_worse=worse)]))
+    if status(study).counts.labels_name_the_model:
+        say(f"\n{NO_RATE_OF_MODELS}")
+    else:
+        say("\n".join(["", found.headline(), *_explanation(found, listing_worse=worse)]))
 
 
 def _explanation(found: Breakdown, *, listing_worse: bool) -> Iterator[str]:

@@ -24,11 +24,13 @@ from hallu.corpus.checking import open_for_checking
 from hallu.corpus.layout import Layout
 from hallu.errors import HalluError
 from hallu.phrases import counted
+from hallu.store import results as stored
 from hallu.streaming import cluster, resuming
 from hallu.streaming.batches import BATCH_SIZE, CheckBatches, checked_batches
 from hallu.studies.checker import Checker
-from hallu.studies.fitting.check import Choices
+from hallu.studies.fitting.check import Choices, detector_for
 from hallu.studies.intake.listing import id_column
+from hallu.studies.status import status
 from hallu.studies.study import Study
 
 MAIN_COLUMNS = ["verdict", "score", "probability", "response", "spans", "reason", "keywords"]
@@ -66,7 +68,8 @@ def check_file(
         if output is None:
             _print(checked_batches(file, check, samples=samples), output_format)
             return
-        run = _run_name(path, saved, [choices, asdict(layout), samples, output_format])
+        options = [choices, asdict(layout), samples, output_format, _analysed_at(checker)]
+        run = _run_name(path, saved, options)
         results = stack.enter_context(resuming.resumable(output, run))
         for frame in checked_batches(file, check, samples=samples, start=results.rows):
             write_frame(frame, output_format, text := io.StringIO(), header=not results.rows)
@@ -94,9 +97,19 @@ def _format_of(output: Path) -> Format:
 
 
 def _saved(checker: Checker) -> bytes:
+    """What checks. For a study with no fit, that is the ready-made detector."""
+    state = status(checker._record) if isinstance(checker, Study) else None
     with tempfile.TemporaryDirectory() as folder:
-        checker.detector().save(path := Path(folder, "detector"))
+        detector = detector_for(state) if state else checker.detector()
+        detector.save(path := Path(folder, "detector"))
         return path.read_bytes()
+
+
+def _analysed_at(checker: Checker) -> object:
+    if not isinstance(checker, Study):
+        return None
+    with checker._record.db.read() as tx:
+        return stored.computed_at(tx, checker._record.id, "grid")
 
 
 def _run_name(path: Path, detector: bytes, options: list[object]) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from hallu.cli.options import FormatOption, StudyName
+from hallu.cli.options import FormatOption, RandomLabels, StudyName
 from hallu.cli.output import print_frame, say
 from hallu.studies.checker import names_a_file
 from hallu.studies.workspace import Workspace
@@ -27,8 +27,8 @@ def score(
 ) -> None:
     """Score a study's responses, and print them riskiest first with your own columns."""
     workspace = Workspace()
-    judge = using if not using or names_a_file(using) else workspace.study(using)
-    rows = workspace.study(name).score(using=judge)
+    lender = using if not using or names_a_file(using) else workspace.study(using)
+    rows = workspace.study(name).score(using=lender)
     if output_format == "table":
         from hallu.studies.intake.listing import id_column
 
@@ -42,7 +42,8 @@ def report(
     name: StudyName,
     file: Annotated[Path, Argument(metavar="FILE.html")],
     as_is: Annotated[bool, Option("--as-is", help="Do not fit, score or audit first.")] = False,
+    random_labels: RandomLabels = False,
 ) -> None:
     """Write a report that opens offline: findings, audit, riskiest responses and settings."""
-    Workspace().study(name).report(file, as_is=as_is)
+    Workspace().study(name).report(file, as_is=as_is, random_labels=random_labels)
     say(f"Wrote {file}.")

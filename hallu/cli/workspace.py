@@ -1,6 +1,7 @@
 """Commands about the workspace as a whole."""
 
 import os
+import subprocess
 import sys
 from typing import Annotated
 
@@ -23,7 +24,11 @@ def app(
     """Start the dashboard. Further flags go to `streamlit run`."""
     flags = [*(["--server.port", str(port)] if port else []), *context.args]
     script = str(paths.APP_FOLDER / "app.py")
-    os.execv(sys.executable, [sys.executable, "-m", "streamlit", "run", script, *flags])
+    command = [sys.executable, "-m", "streamlit", "run", script, *flags]
+    if sys.platform == "win32":
+        # There exec neither quotes its arguments nor keeps the terminal.
+        raise typer.Exit(subprocess.call(command))
+    os.execv(sys.executable, command)
 
 
 @commands.command()

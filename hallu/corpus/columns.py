@@ -119,6 +119,12 @@ def id_headers(headers: Collection[str]) -> list[str]:
     return [header for name in _IDS for header in headers if plain(header) == name]
 
 
+def version_headers(headers: Collection[str]) -> list[str]:
+    """Those that tell one version of a system from another."""
+    named = re.compile("version|release|variant|experiment", re.IGNORECASE)
+    return [header for header in headers if named.search(header)]
+
+
 def propose(headers: Collection[str], chosen: dict[str, str]) -> dict[str, str]:
     """Role to header, for each role that exactly one header fits best."""
     return {role: fit[0] for role, fit in _fits(headers, chosen).items() if len(fit) == 1}

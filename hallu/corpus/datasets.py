@@ -87,7 +87,7 @@ def load(name: str, folder: Path | None = None) -> pd.DataFrame:
 def _download(dataset: Dataset, file: str) -> bytes:
     host = os.environ.get(MIRROR_VARIABLE, HOST).rstrip("/")
     url = f"{host}/{dataset.repository}/{dataset.commit}/{dataset.directory}/{file}"
-    remedy = "Try again, or download the files yourself and give their folder with --from."
+    remedy = "Try again, or download the files yourself and give their folder (--from)."
     progress.report(f"Downloading {file}")
     try:
         with urlopen(url, timeout=30) as reply:

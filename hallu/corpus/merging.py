@@ -53,6 +53,11 @@ def merge(stored: pd.DataFrame, incoming: pd.DataFrame) -> Merge:
                 "which stays. To use the file's, import it into a new study."
             )
     unpaired = incoming.drop(index=list(pairs))
+    if pairs and len(unpaired) and (header := _names_the_file(stored, incoming)):
+        progress.warn(
+            f"The study already has {counted(len(pairs), 'row')} of this file, but for the column "
+            f"{header!r}. If that names a version, so that all should count, call it `version`."
+        )
     if again := _read_otherwise(stored.drop(index=list(pairs.values())), unpaired):
         progress.warn(
             f"The study already has {counted(len(again), 'row')} of this file, read with another "
@@ -97,18 +102,35 @@ def _pairs(stored: pd.DataFrame, incoming: pd.DataFrame) -> dict[int, int]:
 
 
 def _ids(frame: pd.DataFrame) -> dict[str, list[int | None]]:
-    """The columns that name a request, or give its time as a log's import writes it."""
-    extras = [json.loads(extra) for extra in frame["extra"].fillna("{}")]
+    """The columns that name a request or a version, or give a time as a log's import writes it."""
+    extras = _extras(frame)
     headers = dict.fromkeys(header for extra in extras for header in extra)
     found: dict[str, list[int | None]] = {}
     for header in columns.id_headers(headers)[:1]:
         # Row numbers change when a file is sorted.
         if not all(_ROW_NUMBER.fullmatch(str(extra.get(header, 0))) for extra in extras):
             found[header] = [hash(str(extra.get(header))) for extra in extras]
+    for header in columns.version_headers(headers):
+        # A spreadsheet saves the version 2.0 as 2.
+        found[header] = [hash(str(extra.get(header)).removesuffix(".0")) for extra in extras]
     # A spreadsheet would respell other times on saving.
     if any(str(extra.get("timestamp")).endswith("+00:00") for extra in extras):
         found["timestamp"] = [hash(str(extra.get("timestamp"))) for extra in extras]
     return found
+
+
+def _extras(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return [json.loads(extra) for extra in frame["extra"].fillna("{}")]
+
+
+def _names_the_file(stored: pd.DataFrame, incoming: pd.DataFrame) -> str | None:
+    """A column that has one value in the whole file, and only other values in the study."""
+    old, new = _extras(stored), _extras(incoming)
+    for header, value in new[0].items():
+        constant = all(extra.get(header) == value for extra in new)
+        if constant and all(extra.get(header, value) != value for extra in old):
+            return header
+    return None
 
 
 def _read_otherwise(stored: pd.DataFrame, incoming: pd.DataFrame) -> list[int]:

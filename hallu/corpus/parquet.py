@@ -15,6 +15,7 @@ from hallu.errors import HalluError
 
 _TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 _ROWS_AT_ONCE = 32
+_BYTES_AT_ONCE = 500_000_000
 # Columns this small on disk are decoded with each distinct text once, however often it is used.
 _MOST_DICTIONARY_BYTES = 4_000_000
 
@@ -52,7 +53,11 @@ def reader_of(stream: IO[bytes] | pa.NativeFile) -> pq.ParquetFile:
 
 def batches(reader: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
     """Few rows at a time, so that their size is known before much memory is spent."""
-    yield from reader.iter_batches(_ROWS_AT_ONCE, use_threads=False)
+    about = reader.metadata
+    groups = (about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+    # A row is no larger than its group, but for the lists that come as dictionaries.
+    step = min(_ROWS_AT_ONCE, max(1, _BYTES_AT_ONCE // (max(groups, default=0) + 1)))
+    yield from reader.iter_batches(step, use_threads=False)
 
 
 def decoded_size(batch: pa.RecordBatch) -> int:

@@ -19,6 +19,8 @@ from hallu.corpus.table import Record, as_text
 from hallu.errors import HalluError
 
 STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# The older kinds are read as one rectangle, empty cells included.
+MAX_OLDER_CELLS = 20_000_000
 
 # Each sheet by its title: whether it is visible, and a function that reads its rows.
 Book = dict[str, tuple[bool, Callable[[], Iterator[Row]]]]
@@ -135,6 +137,12 @@ def _older(name: str, stream: IO[bytes]) -> Book:
 
     def rows(title: str) -> Iterator[Row]:
         sheet = book.get_sheet_by_name(title)
+        bottom, right = sheet.end or (0, 0)
+        if bottom * right > MAX_OLDER_CELLS:
+            raise HalluError(
+                f"The sheet {title!r} of {name} reaches row {bottom + 1:,} and column "
+                f"{right + 1:,}, which is too far for its format. Save it as xlsx or CSV."
+            )
         cells = [list(map(_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
             for row in cells[top + 1 : bottom + 1]:

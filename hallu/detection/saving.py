@@ -13,6 +13,7 @@ import safetensors.numpy
 from safetensors import SafetensorError
 
 from hallu import files, progress
+from hallu.detection.calibration import CLAIM_MODEL, uses_claim_checker
 from hallu.detection.combined import Combined
 from hallu.detection.fitting import Fit
 from hallu.detection.novelty import TrainingRange
@@ -105,7 +106,8 @@ def fit_from(
 
 def model_revisions(settings: Settings) -> dict[str, str | None]:
     """Of the models that the built-in scorers use."""
-    names = settings.keyword_model, settings.entailment_model
+    names = [settings.keyword_model, settings.entailment_model]
+    names += [CLAIM_MODEL] * uses_claim_checker(settings)
     return {name: known_revision(name) for name in names}
 
 

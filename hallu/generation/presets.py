@@ -72,10 +72,10 @@ def choose_writers(
     model: str | None = None,
     server: str | None = None,
     genuine_server: str | None = None,
-    api: Api = "chat",
+    api: Api | None = None,
     base: Plan | None = None,
 ) -> tuple[Writer, ...] | None:
-    """The two-model design or the one-model design; `base` supplies the models not named."""
+    """The two-model design or the one-model design; `base` supplies what is not named."""
     if model and (hallucinated_model or genuine_model):
         raise HalluError(
             "Give either one model, whose answers are judged by references, or a hallucinated and "
@@ -86,11 +86,14 @@ def choose_writers(
     labels = [None] if model else [1, 0] if hallucinated_model or genuine_model else list(known)
     writers = []
     for label in labels:
-        writer = Writer(name, label) if (name := named[label]) else known.get(label)
+        writer = known.get(label)
+        if name := named[label]:
+            writer = replace(writer, model=name) if writer else Writer(name, label)
         if writer is None:
             raise HalluError("This design needs both a hallucinated and a genuine model.")
-        address = (genuine_server if label == 0 else None) or server
-        writers.append(replace(writer, server=address, api=api) if address else writer)
+        address = (genuine_server if label == 0 else None) or server or writer.server
+        served = replace(writer, server=address, api=api or writer.api)
+        writers.append(served if address else writer)
     return tuple(writers) or None
 
 

@@ -98,6 +98,11 @@ class ServerModel:
                         raise self._fatal from None
                     if sent is self._parameters and self._blames_question(request.prompt, error):
                         return Skipped(self._remote.quote(error))
+            except openai.APITimeoutError:
+                # If the probe times out too, that stops the run.
+                if refusal := self._refusal_of(RETRIES_AFTER_FAULT, sent):
+                    raise refusal from None
+                return Skipped("It was not answered in time. Raise the time-out.")
             else:
                 self._parameters_work = True
                 return completion

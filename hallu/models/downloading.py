@@ -52,7 +52,7 @@ class _Counter(tqdm):
     """A progress bar that draws nothing."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"disable": True})
+        super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
 
 def _receive(name: str, commit: str, file: str) -> Iterator[int]:
@@ -110,5 +110,5 @@ def _explaining(name: str) -> Iterator[None]:
         raise HalluError(
             f"The model {name!r} is not all on this machine, and cannot be downloaded: {detail}. "
             "Check the name, the network and the disk's space, or give a local folder. "
-            "`hallu fetch` downloads models for offline use, and goes on where it broke off."
+            "The next try goes on where this one broke off."
         ) from error

@@ -21,7 +21,10 @@ MAX_GROUPS = 5000
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`rows` has each group's places in `sample`; `differences`, its rate minus `against`'s."""
+    """`rows` has each group's places in `sample`; `differences`, its rate minus `against`'s.
+
+    `by_samples` says that some responses were scored by their agreement with others alone.
+    """
 
     sample: Sample
     whole: Rate
@@ -29,6 +32,7 @@ class Breakdown:
     groups: dict[str, Rate]
     against: str | None
     differences: dict[str, Difference]
+    by_samples: bool = False
 
     @classmethod
     def of(cls, sample: Sample, rows: dict[str, Ints], against: str | None = None) -> Self:
@@ -102,7 +106,14 @@ class Breakdown:
         if (gap := self.differences.get(group)) is None:
             return []
         new, old = self.groups[group], self.groups[str(self.against)]
-        return wording.comparison_notes(group, new, old, gap)
+        notes = wording.comparison_notes(group, new, old, gap)
+        if self.by_samples and gap.shared and "detector" in (new.method, old.method):
+            notes.append(
+                "With no source or reference, each answer was judged by the other answers to its "
+                "question. A wrong one then casts doubt on a right one, which hides a gap: label "
+                "some at random."
+            )
+        return notes
 
     def notes(self) -> list[str]:
         """What the whole's rate rests on, what calls for care, and what would narrow it."""

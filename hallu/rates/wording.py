@@ -7,6 +7,10 @@ DETECTOR_CAVEAT = (
     "This is the detector's estimate. Its interval leaves out the detector's own bias, which only "
     "labels drawn at random can measure."
 )
+NO_RATE_OF_MODELS = (
+    "This study's labels only say which model wrote a text. A rate of them is that model's share "
+    "of the responses, and says nothing of how often it is wrong."
+)
 
 
 def rate_text(rate: Rate) -> str:

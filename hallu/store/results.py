@@ -50,7 +50,9 @@ def discard(tx: Transaction, study_id: int, kind: Kind) -> None:
 
 def outdate(tx: Transaction, study_id: int, kind: Kind) -> None:
     """Keep a result, but as out of date: something that it was computed from has changed."""
-    tx.run("UPDATE results SET fingerprint = '' WHERE study_id = ? AND kind = ?", study_id, kind)
+    if kind not in spoiled_kinds(tx, study_id):
+        query = "UPDATE results SET fingerprint = '' WHERE study_id = ? AND kind = ?"
+        tx.run(query, study_id, kind)
 
 
 def load(tx: Transaction, study_id: int, kind: Kind) -> Result | None:

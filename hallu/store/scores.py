@@ -21,7 +21,7 @@ def outdate_borrowers(tx: Transaction, fit_id: str | None) -> None:
     """Mark as out of date the scores that other studies got from a fit that has been replaced."""
     tx.run(
         "UPDATE results SET fingerprint = '' WHERE kind = 'scores' AND (body ->> 'fit_id') = ? "
-        "AND (body ->> 'own_detector') = 'false'",
+        "AND (body ->> 'own_detector') = 'false' AND fingerprint <> 'spoiled'",
         fit_id,
     )
 

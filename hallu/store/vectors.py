@@ -68,11 +68,6 @@ class CheckingCache(MemoryCache):
         return found
 
 
-def list_column(matrix: Singles) -> pa.Array:
-    """The rows of a matrix as a `FLOAT[]` column."""
-    return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
-
-
 def _table(recipe: Recipe) -> str:
     return "embeddings" if recipe.is_embedding else "entailments"
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hallu.corpus import times
 from hallu.corpus.checking import beside_names
+from hallu.corpus.columns import version_headers
 from hallu.detection.claims import asserts_something
 from hallu.detection.protocol import Case
 from hallu.errors import HalluError
@@ -46,6 +47,7 @@ class StudyRates:
     sample: Sample
     responses: pd.DataFrame
     time_column: str | None
+    by_samples: bool
 
     @classmethod
     def load(cls, study: StudyRecord) -> Self:
@@ -65,7 +67,9 @@ class StudyRates:
             random=(labelled & (drawn == "random")).to_numpy(),
         )
         responses = flat_responses(study)[:count]
-        return cls(sample, responses, times.time_column(responses))
+        return cls(
+            sample, responses, times.time_column(responses), bool(scores["by_samples"].any())
+        )
 
     def with_random_labels(self) -> Self:
         """On the user's word that the imported labels are a random sample."""
@@ -90,13 +94,13 @@ class StudyRates:
             rows = grouping.by_period(moments, per or grouping.fitting_period(moments))
         else:
             rows = grouping.by_value(column)
-        return Breakdown.of(self.sample, rows, against)
+        return replace(Breakdown.of(self.sample, rows, against), by_samples=self.by_samples)
 
     def usual_period(self) -> grouping.Period:
         return grouping.fitting_period(times.parsed(self.responses[str(self.time_column)]))
 
     def grouping_columns(self) -> list[str]:
-        """Those with a few values that responses share, which are worth a chart."""
+        """Those with a few values that responses share, which are worth a chart. Versions lead."""
         most = min(MOST_VALUES_OFFERED, max(len(self.responses) // 2, 2))
         columns = self.responses.columns.difference([*_NEVER_OFFERED, self.time_column], sort=False)
         offered = [
@@ -104,7 +108,8 @@ class StudyRates:
             for name in columns
             if 2 <= self.responses[name].astype(str).nunique(dropna=False) <= most
         ]
-        return sorted(offered, key=lambda name: name == "question")
+        versions = version_headers(offered)
+        return sorted(offered, key=lambda n: (n not in versions, n != "model", n == "question"))
 
     def worse(self, found: Breakdown, *groups: str) -> pd.DataFrame:
         """The answers of these groups that got worse, each beside an earlier one."""

@@ -153,11 +153,14 @@ class Study(Checker):
 
         set_label(self._present(), response_id, label)
 
-    def report(self, path: str | Path, *, as_is: bool = False) -> None:
-        """Write one HTML file that opens offline. Unless `as_is`, first fit, score and audit."""
+    def report(self, path: str | Path, *, as_is: bool = False, random_labels: bool = False) -> None:
+        """Write one HTML file that opens offline. Unless `as_is`, first fit, score and audit.
+
+        `random_labels` vouches that the imported labels are a random sample, for the rate.
+        """
         from hallu.studies.reporting.report import write_report
 
-        write_report(self._present(), Path(path), as_is=as_is)
+        write_report(self._present(), Path(path), as_is=as_is, random_labels=random_labels)
 
     def export(self, path: str | Path, *, vectors: bool = False) -> None:
         """Write the study to one file; with `vectors`, its embeddings and distances too."""

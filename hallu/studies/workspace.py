@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from hallu import paths
 from hallu.settings import Settings
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 
     from hallu.generation.plan import Quantization
     from hallu.models.remote import Api
+
+
+class _Unsaid(str):
+    """A default that can be told from the same value given on purpose."""
+
+
+_CHAT_UNLESS_PLANNED: Any = _Unsaid("chat")
 
 
 class Workspace:
@@ -62,7 +69,7 @@ class Workspace:
         model: str | None = None,
         server: str | None = None,
         genuine_server: str | None = None,
-        api: Api = "chat",
+        api: Api = _CHAT_UNLESS_PLANNED,
         questions: str | Path | Sequence[str] | Mapping[str, str] | None = None,
         instruction: str | None = None,
         samples: int | None = None,
@@ -95,7 +102,7 @@ class Workspace:
             model=model,
             server=server,
             genuine_server=genuine_server,
-            api=api,
+            api=None if api is _CHAT_UNLESS_PLANNED else api,
             base=base,
         )
         plan = presets.amended(

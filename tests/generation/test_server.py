@@ -170,6 +170,25 @@ def test_rate_limits_and_time_outs_are_retried(fake, generate):
     assert len(fake.requests) > 16
 
 
+def test_a_question_that_always_times_out_blocks_nothing(fake, generate, monkeypatch):
+    monkeypatch.setattr("hallu.generation.server.RETRIES", 0)
+    fake.behave = lambda request: time.sleep(3) if "One?" in str(request) else None
+    assert list(generate(samples=1, timeout_seconds=1.5)["question"]) == ["Two?"]
+
+
+def test_a_correction_keeps_the_rest_of_a_stored_plan(fake, generate, cli):
+    def only_right(request):
+        return None if request["model"] == "right" and "prompt" in request else error(404, "No.")
+
+    fake.behave = only_right
+    with pytest.raises(HalluError):
+        generate()
+    cli("generate", "served", "--api", "completions", exit_code=2)
+    cli("generate", "served", "--model", "right")
+    moved = generate(model=None, server=fake.url.replace("127.0.0.1", "localhost"))
+    assert (len(moved), set(moved["api"])) == (12, {"completions"})
+
+
 @pytest.mark.parametrize("bad", [says(""), error(200, "A hiccup.")])
 def test_a_bad_reply_is_asked_for_again(fake, generate, bad):
     turns = count(1)

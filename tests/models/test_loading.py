@@ -108,7 +108,7 @@ def test_any_file_that_is_lost_or_cut_short_is_fetched_again(hub, embedder, list
 def test_a_download_that_broke_off_is_completed_at_its_own_revision(hub, embedder, tmp_path):
     first = hub.publish(NAME, embedder)
     hub.refused = {"tokenizer.json"}
-    with pytest.raises(HalluError, match=r"cannot be downloaded.*hallu fetch"):
+    with pytest.raises(HalluError, match=r"cannot be downloaded.*goes on where"):
         embed(NAME)
     hub.refused = set()
     hub.publish(NAME, Path(save_inference_model(tmp_path / "other")))

@@ -60,6 +60,7 @@ def test_commands_compute_again_what_they_need_and_match_a_new_study(released_wo
     new.fit()
     asked = {"text": "The capital is Cusco.", "reference": "Lima"}
     assert old.check(**asked) == new.check(**asked)
+    assert status(old._record).spoiled == {"scores", "audit"}
     pd.testing.assert_frame_equal(old.grid(), new.grid())
     assert not spoiled.equals(new.grid())
     pd.testing.assert_series_equal(old.score()["score"], new.score()["score"])

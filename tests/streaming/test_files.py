@@ -52,6 +52,12 @@ def test_streaming_gives_what_checking_the_whole_table_does(cli, table, output_f
     assert whole["scores"].map(lambda scores: "consistency" in scores).any() == samples
 
 
+def test_a_study_with_no_fit_writes_to_a_file_too(cli, empty, table, tmp_path):
+    empty.import_table("raw", answers(3))
+    cli("check", "raw", *CHECK[2:], table, "--output", output := tmp_path / "out.csv")
+    assert output.read_bytes().decode() == cli(*CHECK, table, "--format", "csv").out
+
+
 def test_a_killed_run_resumes_to_the_same_file(cli, table, tmp_path, monkeypatch):
     output, responses = tmp_path / "out.csv", pd.read_csv(table)["response"]
     expected = cli(*CHECK, table, "--format", "csv").out

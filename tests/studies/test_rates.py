@@ -6,7 +6,7 @@ import pytest
 
 from hallu.studies.labelling import review
 from hallu.studies.rates import rates
-from tests.cheap_scorers import two_versions
+from tests.cheap_scorers import answers, two_versions
 
 pytestmark = pytest.mark.usefixtures("cheap_scorers", "no_models")
 
@@ -110,3 +110,30 @@ def test_vouched_labels_that_all_come_first_are_doubted(empty, rate):
     assert table["method"].tolist() == ["labels", "labels", "none"]
     assert "do not look like a random sample" in said
     assert "cannot be compared until both have a rate" in said
+
+
+def test_a_second_versions_unchanged_answers_count_too(empty, rate, caplog):
+    old, new = (answers(6, wrong).assign(label=0) for wrong in ((), [5]))
+    new.loc[5, "label"] = 1
+    for name, rows in (("v1", old), ("v2", new), ("v2", new)):
+        empty.import_table("logs", rows.assign(app_version=name))
+    table, _ = rate("--by", "app_version")
+    assert table[["responses", "rate"]][1:].to_numpy().tolist() == [[6, 0], [6, 1 / 6]]
+    for name, rows in (("Monday", old), ("Friday", new)):
+        empty.import_table("other", rows.assign(run=name))
+    assert "but for the column 'run'" in caplog.text
+
+
+def test_versions_that_judge_each_other_get_a_warning(empty, rate):
+    empty.import_table("logs", two_versions().drop(columns=["label", "context"]))
+    assert "hides a gap" in rate("--by", "version", "--against", "v1")[1]
+
+
+def test_the_report_has_the_versions_and_takes_the_users_word_on_labels(empty, cli, tmp_path):
+    rows = two_versions()
+    rows.loc[np.random.default_rng(0).permutation(80)[:60], "label"] = np.nan
+    empty.import_table("logs", rows).score()
+    cli("report", "logs", path := tmp_path / "report.html", "--as-is", "--random-labels")
+    page = path.read_text(encoding="utf-8")
+    assert "<th>Version" in page
+    assert "PPI++" in page

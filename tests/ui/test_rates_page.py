@@ -56,3 +56,9 @@ def test_unclear_dates_spoil_only_their_own_chart(empty, open_page):
     page = open_page("Rates")
     assert len(leads(page)) == 4
     assert "day or its month" in page.error[0].value
+
+
+def test_labels_that_name_a_model_give_no_rate(bundled, open_page):
+    page = open_page("Rates", study="cutoff")
+    assert leads(page) == []
+    assert "which model wrote" in page.info[0].value

@@ -26,9 +26,10 @@ from hallu.detection.verdicts import Explanation
 from hallu.errors import HalluError
 from hallu.jobs import tracking
 from hallu.paper.keywords import SHOWN_KEYWORDS, Keywords
+from hallu.phrases import without_flags
 from hallu.store import results, scores, studies
 from hallu.store.studies import StudyRecord
-from hallu.store.vectors import StudyCache
+from hallu.store.vectors import CheckingCache, StudyCache
 from hallu.studies.analysis.features import keywords_of, sentence_vectors
 from hallu.studies.checker import names_a_file
 from hallu.studies.fitting import versions
@@ -48,16 +49,17 @@ def score(study: StudyRecord, *, using: StudyRecord | Path | None = None) -> Non
         data = StudyCases.load(study)
         if not data.cases:
             raise HalluError(f"The study {study.name!r} has no responses. Import or generate some.")
-        judge = using or _usual_judge(study)
-        fitted = load_fitted(judge) if isinstance(judge, StudyRecord) else None
-        own = fitted if isinstance(judge, StudyRecord) and judge.id == study.id else None
+        lender = using or _usual_lender(study)
+        fitted = load_fitted(lender) if isinstance(lender, StudyRecord) else None
+        own = fitted if isinstance(lender, StudyRecord) and lender.id == study.id else None
         if fitted:
             detector = fitted.detector
         else:
-            saved = isinstance(judge, Path) and Detector.load(judge)
+            saved = isinstance(lender, Path) and Detector.load(lender)
             detector = saved or Detector(settings=study.settings)
-        # These are the study's own texts, whoever judges them, so it keeps the models' outputs.
-        detector = detector._with(cache=StudyCache(study))
+        # The study keeps the models' outputs, unless they would hold another's labelled texts.
+        borrows_texts = not own and detector.holds_labelled_texts
+        detector = detector._with(cache=(CheckingCache if borrows_texts else StudyCache)(study))
         tools = detector._tools()
         explained = _trained_on(own, data, tools) if own else {}
         new = [row for row in range(len(data.cases)) if row not in explained]
@@ -70,7 +72,7 @@ def score(study: StudyRecord, *, using: StudyRecord | Path | None = None) -> Non
         used = {name for each in explained.values() for name in each.readings}
         trainable = training_ids(data)
         body = {
-            "scored_by": judge and _name(judge),
+            "scored_by": lender and _name(lender),
             "own_detector": bool(own),
             "identity": bool(detector._fit and detector._fit.identity),
             "fit_id": fitted and fitted.fit_id,
@@ -100,11 +102,11 @@ def bring_up_to_date(study: StudyRecord) -> None:
         score(study)
 
 
-def _name(judge: StudyRecord | Path) -> str:
-    return str(judge.resolve()) if isinstance(judge, Path) else judge.name
+def _name(lender: StudyRecord | Path) -> str:
+    return str(lender.resolve()) if isinstance(lender, Path) else lender.name
 
 
-def _usual_judge(study: StudyRecord) -> StudyRecord | Path | None:
+def _usual_lender(study: StudyRecord) -> StudyRecord | Path | None:
     if status(study).state("fit") != "missing":
         return study
     with study.db.read() as tx:
@@ -160,7 +162,7 @@ def _table(explained: dict[int, Explanation]) -> pd.DataFrame:
             "score": one.score,
             "probability": one.probability,
             "verdict": one.verdict,
-            "reason": " ".join([one.reason, *one.warnings]),
+            "reason": " ".join([one.reason, *map(without_flags, one.warnings)]),
             "scorers": json.dumps({name: each.score for name, each in one.readings.items()}),
             "spans": json.dumps([asdict(span) for span in one.spans]),
         }

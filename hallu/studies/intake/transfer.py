@@ -100,7 +100,7 @@ def restore_bundled(db: Database, name: str, new_name: str | None = None) -> Stu
         if studies.find(db, tx, target):
             raise HalluError(
                 f"A study named {target!r} already exists. Rename or delete it first, "
-                "or restore under another name with --as."
+                "or restore under another name (--as)."
             )
         study = archive.store(db, tx, target, found)
         if target == name:

@@ -40,6 +40,8 @@ def can_audit(state: Status) -> bool:
 def queue(study: StudyRecord, order: Order = DEFAULT_ORDER, skipped: Collection[int] = ()) -> Queue:
     with study.db.read() as tx:
         state = reviewing.queue_state(tx, study.id)
+        if "scores" in results.spoiled_kinds(tx, study.id):
+            state["score"] = np.nan
     labels, risks = (state[name].to_numpy(float, na_value=np.nan) for name in ("label", "score"))
     reviewed, drawn = state["reviewed"].to_numpy(), state["drawn"]
     readable = ~state["blank"].to_numpy()

@@ -12,6 +12,7 @@ import pandas as pd
 from hallu.charts.formatted import formatted
 from hallu.charts.marks import beside_evidence
 from hallu.charts.theme import CLASS_COLOURS
+from hallu.corpus.columns import version_headers
 from hallu.detection.protocol import MIN_AUDITED_PER_CLASS
 from hallu.detection.result import MODEL_IDENTITY_CAVEAT
 from hallu.generation.plan import Plan
@@ -25,12 +26,12 @@ from hallu.studies.fitting.audit_results import paper_findings, stored_audit
 from hallu.studies.fitting.quality import qualities
 from hallu.studies.labelling import explore, review, triage
 from hallu.studies.labelling.catching import USUALLY_READ, Catch
-from hallu.studies.rates import rates
+from hallu.studies.rates import StudyRates
 from hallu.studies.rivals.results import stored_comparison
 from hallu.studies.status import Status, status
 
 RISKIEST = 25
-MAX_MODELS = 20
+MAX_GROUPS = 20
 LIBRARIES = (
     "hallu-dashboard",
     "torch",
@@ -49,7 +50,7 @@ RESULTS: dict[results.Kind, str] = {
 }
 
 
-def render(study: StudyRecord, with_charts: bool = True) -> str:
+def render(study: StudyRecord, with_charts: bool = True, random_labels: bool = False) -> str:
     """The charts take longer to draw than all the rest."""
     state = status(study)
     audit, chosen = stored_audit(study), grid.selection(study)
@@ -67,7 +68,7 @@ def render(study: StudyRecord, with_charts: bool = True) -> str:
         counts=state.counts,
         date=f"{now():%Y-%m-%d}",
         caveats=list(_caveats(state, ranking)),
-        rates=_rates(state, ranking),
+        rates=_rates(state, ranking, random_labels),
         triage=ranking and _triage(state, ranking, catch),
         audit=audit,
         rivals=rivals,
@@ -117,16 +118,21 @@ def _caveats(state: Status, ranking: triage.Ranking | None) -> Iterator[str]:
         yield grid.SAMPLED
 
 
-def _rates(state: Status, ranking: triage.Ranking | None) -> dict[str, Any] | None:
+def _rates(
+    state: Status, ranking: triage.Ranking | None, random_labels: bool
+) -> dict[str, Any] | None:
     """None where a rate would only be one model's share of the responses."""
     if triage.names_a_model(state, ranking) or not state.counts.responses:
         return None
-    found = rates(state.study, "model")
-    models = found.table()[1:].dropna(subset="rate")
+    data = StudyRates.load(state.study)
+    by = [*version_headers(data.grouping_columns()), "model"][0]
+    found = (data.with_random_labels() if random_labels else data).breakdown(by)
+    groups = found.table()[1:].dropna(subset="rate")
     return {
         "headline": found.headline(),
         "notes": found.notes(),
-        "models": models.nlargest(MAX_MODELS, "responses").to_dict("records"),
+        "by": by,
+        "groups": groups.nlargest(MAX_GROUPS, "responses").to_dict("records"),
     }
 
 

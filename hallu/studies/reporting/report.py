@@ -13,7 +13,9 @@ from hallu.studies.reporting.contents import render
 from hallu.studies.status import status
 
 
-def write_report(study: StudyRecord, path: Path, *, as_is: bool = False) -> None:
+def write_report(
+    study: StudyRecord, path: Path, *, as_is: bool = False, random_labels: bool = False
+) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise HalluError(
             f"A report is a web page, and {path.name} is not named as one. End it in .html."
@@ -22,7 +24,7 @@ def write_report(study: StudyRecord, path: Path, *, as_is: bool = False) -> None
     files.require_writable(path, "a hallu report", is_report)
     if not as_is:
         complete(study)
-    page = render(study).encode()
+    page = render(study, random_labels=random_labels).encode()
     with files.writing(path, "a hallu report", is_report) as file:
         file.write(page)
 

@@ -80,6 +80,9 @@ def _notes(body: dict[str, Any]) -> list[str]:
         notes.append(f"The reader is {body['reader']}, {role}.")
     if body["writers_tokens"]:
         notes.append("Token probabilities are the writer's own.")
+    notes.append(
+        "The paper's method runs at the study's own cell, chosen once and not in each fold."
+    )
     if body["references_withheld"]:
         notes.append("References are withheld, since the labels came from them.")
     return notes

@@ -1,6 +1,5 @@
 """Show the library's errors, warnings and progress on the page."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +8,10 @@ import streamlit as st
 
 from hallu import progress
 from hallu.errors import HalluError
+from hallu.phrases import without_flags
 from hallu.ui.shell.text import plain
 
 SECONDS_BETWEEN_UPDATES = 0.2
-_FLAG_IN_BRACKETS = re.compile(r""" \(--[a-z](?:'[^']*'|"[^"]*"|[^()])*\)""")
 
 
 @contextmanager
@@ -59,7 +58,7 @@ def reporting(*, stop: bool = True) -> Iterator[None]:
 
 def worded(message: object) -> str:
     """As Markdown, and without the command line's "(--flags)": a page has controls for those."""
-    return plain(_FLAG_IN_BRACKETS.sub("", str(message)))
+    return plain(without_flags(str(message)))
 
 
 def share_done(done: int, total: int) -> float:

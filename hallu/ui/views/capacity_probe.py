@@ -15,7 +15,7 @@ from hallu.generation.plan import Plan
 
 def probe(plan: Plan) -> dict[str, Any]:
     footprints, faults = [], []
-    for model in dict.fromkeys(writer.model for writer in plan.writers):
+    for model in dict.fromkeys(writer.model for writer in plan.writers if not writer.server):
         try:
             footprint = capacity.footprint(model, plan)
             footprints.append(asdict(footprint) | {"fits": footprint.fits})

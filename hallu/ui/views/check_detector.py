@@ -6,6 +6,7 @@ from hallu.detection.detector import Detector
 from hallu.detection.language import unreadable_part
 from hallu.detection.protocol import Case
 from hallu.detection.reader import STAND_IN
+from hallu.detection.result import DEFAULT_ERROR_RATE
 from hallu.studies.readers import default_reader
 from hallu.studies.status import Status
 from hallu.ui.shell import choices
@@ -64,7 +65,26 @@ def pick_reader(status: Status | None) -> str | None:
             help="A Hugging Face name or a folder: best the model that wrote the response. It is "
             "downloaded once. A detector that was fitted with a reader uses that one by itself.",
         )
-    return model.strip() if wanted and model.strip() else None
+    if not (wanted and model.strip()):
+        return None
+    st.badge("Reader on", color="gray")
+    return model.strip()
+
+
+def pick_error_rate() -> float:
+    with st.popover("Strictness", type="tertiary", icon=":material/tune:"):
+        error_rate = st.select_slider(
+            "Verdicts that may be wrong",
+            (0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
+            DEFAULT_ERROR_RATE,
+            "{:.0%}".format,
+            help="The lower this is, the more often the answer is unsure.",
+            key="error_rate",
+            persist_state="session",
+        )
+    if error_rate != DEFAULT_ERROR_RATE:
+        st.badge(f"{error_rate:.0%} may be wrong", color="gray")
+    return error_rate
 
 
 def offer_multilingual(case: Case) -> None:

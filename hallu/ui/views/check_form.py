@@ -75,7 +75,7 @@ def pasted_passages(text: str) -> tuple[str, ...]:
 def check_form(study: StudyRecord | None) -> Entry | None:
     """Draw the inputs, and return what was last submitted."""
     if "drawn_samples" in st.session_state:
-        fill(replace(_typed(), samples=st.session_state.pop("drawn_samples")))
+        fill(replace(_without_leftovers(_typed()), samples=st.session_state.pop("drawn_samples")))
     with st.form("check", border=False):
         st.text_input(
             "Question", key="check_question", persist_state="session", placeholder="Optional"
@@ -141,14 +141,18 @@ def _typed() -> Entry:
 
 
 def _submit() -> None:
-    entry, last = _typed(), st.session_state.get("last_entry", Entry())
+    fill(entry := _without_leftovers(_typed()))
+    st.session_state["check_entry"] = entry
+
+
+def _without_leftovers(entry: Entry) -> Entry:
+    last = st.session_state.get("last_entry", Entry())
     if last.question.strip() and plain_question(entry.question) != plain_question(last.question):
         for name in ("samples", "reference"):
             if (value := getattr(entry, name)).strip() and value == getattr(last, name):
                 entry = replace(entry, **{name: ""})
                 st.toast(f"Cleared the {name} of the last question.")
-    fill(entry)
-    st.session_state["check_entry"] = entry
+    return entry
 
 
 def _other_evidence(study: StudyRecord | None) -> None:

@@ -18,7 +18,7 @@ def pick_judge() -> Judge | None:
         ask_all = st.toggle("Ask about every response", key="judge_all", persist_state="session")
     if not server:
         return None
-    st.caption("A second opinion is on, so text can leave this machine.")
+    st.badge("Text can leave this machine", color="orange")
     with reporting(stop=False):
         return _judge(server, model, ask_all)
     return None

@@ -17,6 +17,8 @@ from hallu.ui.shell.navigation import page_button
 from hallu.ui.shell.text import plain
 from hallu.ui.views.plan_form import plan_form
 from hallu.ui.widgets import jobs
+from hallu.ui.widgets.response import show_responses
+from hallu.ui.widgets.tables import show_table
 
 LATEST_SHOWN = 5
 
@@ -48,7 +50,11 @@ def show_generation(status: Status, *, with_plan: bool) -> None:
     jobs.job_panel(status)
     if found.skipped:
         _show_skipped(status, found)
-    _show_latest(study)
+    if count := status.counts.responses:
+        st.caption("The latest responses")
+        show_responses(
+            study, pd.DataFrame({"response_id": range(count)[::-1][:LATEST_SHOWN]}), "latest"
+        )
     if status.state("grid") == "current":
         page_button("Distributions", "See its results", primary=True, study=study.name)
     else:
@@ -86,7 +92,7 @@ def _offer_resume(status: Status, found: Tally) -> None:
 def _show_skipped(status: Status, found: Tally) -> None:
     st.caption("The server would not answer these")
     columns = ["Question", "Samples skipped", "Its reason"]
-    st.dataframe(pd.DataFrame(found.skipped, columns=columns), hide_index=True)
+    show_table(pd.DataFrame(found.skipped, columns=columns), "skipped")
     if st.button("Ask for them again", disabled=bool(status.job and status.job.active)):
         jobs.start_job(status.study, "generate", "--analyze")
 

@@ -1,7 +1,5 @@
 """The Rates page's groups, comparison and periods."""
 
-import re
-
 import pandas as pd
 import streamlit as st
 
@@ -11,7 +9,7 @@ from hallu.rates.breakdown import Breakdown
 from hallu.rates.estimate import Rate
 from hallu.rates.grouping import PERIODS, Period
 from hallu.store.studies import StudyRecord
-from hallu.studies.rates import StudyRates
+from hallu.studies.rates import MOST_VALUES_OFFERED, StudyRates
 from hallu.ui.shell import choices, scaffold
 from hallu.ui.shell.caching import cached
 from hallu.ui.shell.feedback import reporting
@@ -53,6 +51,11 @@ WORSE_COLUMNS = {
 } | dict.fromkeys(("response_id", "response_id_before", "group"))
 
 
+def vouching_key(study: StudyRecord) -> str:
+    """Of the tick that says that the imported labels are a random sample."""
+    return f"random_labels_{study.id}"
+
+
 def breakdown(
     study: StudyRecord,
     vouched: bool,
@@ -82,8 +85,8 @@ def show_groups(study: StudyRecord, data: StudyRates, vouched: bool) -> None:
     st.divider()
     answer, controls = st.container(), st.columns(3)
     with controls[0]:
-        versions = [name for name in columns if re.search("version|release", name, re.IGNORECASE)]
-        by = _pick(study, "by", "Break down by", columns, [*versions, *columns][0])
+        by = _pick(study, "by", "Break down by", columns, columns[0])
+        st.caption(f"These have up to {MOST_VALUES_OFFERED} values. `hallu rate` takes any column.")
     rows = cached(breakdown, study, vouched, by).rows
     names = list(rows)
     with controls[1]:

@@ -93,9 +93,8 @@ def show_progress(status: Status, queue: review.Queue) -> None:
     else:
         st.caption(f"A detector can be fitted once each class has {MIN_PER_CLASS} labels.")
         tip = "With the ready-made detector. Until then the order is random and nothing is marked."
-        if status.state("scores") == "missing" and st.button(
-            "Score the responses", help=tip, disabled=busy
-        ):
+        unscored = status.state("scores") == "missing" or "scores" in status.spoiled
+        if unscored and st.button("Score the responses", help=tip, disabled=busy):
             jobs.start_job(status.study, "score")
     navigation.link("Rates", "The rate so far")
 
