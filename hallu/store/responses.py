@@ -62,6 +62,8 @@ def load(tx: Transaction, study_id: int) -> pd.DataFrame:
 
     `context` is one text, and `passages` is the same as a tuple of passages.
     """
+    import pandas as pd
+
     rows = tx.frame(
         "SELECT * EXCLUDE (study_id) FROM labelled_responses WHERE study_id = ? "
         "ORDER BY response_id",
