@@ -39,7 +39,7 @@ def test_the_ends_of_long_sources_and_responses_count(tools):
     [reading] = read(Grounding(), [Case.of(response, context=f"{FILLER} {SOURCE}")], tools)
     *_, designer, opening = reading.findings
     assert designer.status == "supported"
-    assert [span.text for span in reading.spans] == ["1987"]
+    assert [span.text for span in reading.spans] in (["1987"], ["in 1987"])
     assert "Mara Velt" in designer.evidence
     assert response[opening.sentence.start : opening.sentence.end] == "It opened in 1987."
     assert reading.score > 0

@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 import torch
-from huggingface_hub import errors as hub_errors
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MixtralConfig
 
 from hallu import HalluError, Workspace, progress
@@ -254,22 +253,6 @@ def test_a_model_is_sized_as_a_16_gb_gpu_would_run_it(
     found = capacity.footprint(str(tmp_path), preset_plan("paper"))
     assert (found.weights, found.batch_size, found.fits) == ("nf4", batch, fits)
     assert gigabytes[0] < found.needed_bytes / 1e9 < gigabytes[1]
-
-
-@pytest.mark.parametrize(
-    ("cause", "message"),
-    [
-        (hub_errors.GatedRepoError, "is gated. Accept its licence"),
-        (hub_errors.RepositoryNotFoundError, "neither a folder nor a model"),
-        (ConnectionError, "cannot be downloaded"),
-    ],
-)
-def test_a_model_that_cannot_be_had_gets_its_cause_and_remedy(cause, message):
-    def loader(name, **options):
-        raise OSError("It failed.") from cause.__new__(cause)
-
-    with pytest.raises(HalluError, match=message):
-        loading.load("some/model", loader)
 
 
 def test_the_small_preset_is_the_papers_design():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 import transformers as hf
-from huggingface_hub import constants
+from huggingface_hub import HfApi, constants, errors
 from numpy.testing import assert_array_equal
 from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
@@ -209,3 +209,20 @@ def test_a_folders_revision_follows_its_contents(embedder, tmp_path):
     save_file(weights, tuned / "model.safetensors", metadata={"format": "pt"})
     own, copied, changed = (revisions.revision(str(each)) for each in (embedder, copy, tuned))
     assert own == copied != changed
+
+
+@pytest.mark.parametrize(
+    ("cause", "message"),
+    [
+        (errors.GatedRepoError, "is gated. Accept its licence"),
+        (errors.RepositoryNotFoundError, "neither a folder nor a model"),
+        (ConnectionError, "cannot be downloaded"),
+    ],
+)
+def test_a_model_that_cannot_be_had_gets_its_cause_and_remedy(hub, monkeypatch, cause, message):
+    def refuse(*_, **__):
+        raise cause.__new__(cause)
+
+    monkeypatch.setattr(HfApi, "model_info", refuse)
+    with pytest.raises(HalluError, match=message):
+        embed(NAME)

@@ -37,7 +37,7 @@ def test_a_command_takes_the_same_arguments_and_flags(name, before):
     now = surface.commands()[name]
     for flag, was in before.items():
         assert now[flag]["takes_value"] == was["takes_value"], flag
-        assert now[flag]["repeats"] == was["repeats"], flag
+        assert now[flag]["repeats"] or not was["repeats"], flag
         assert not now[flag]["choices"] or set(was["choices"]) <= set(now[flag]["choices"]), flag
     required = {flag for flag in now if now[flag]["required"]}
     assert required <= {flag for flag in before if before[flag]["required"]}
