@@ -134,7 +134,8 @@ class Breakdown:
                 notes.append(
                     _UNEVEN.format("in one part of the study, as if others were added later")
                 )
-            elif not sample.drawn_evenly(sample.probabilities):
+            # Labelled responses are scored by other folds, which shifts them all a little.
+            elif not sample.drawn_evenly(sample.probabilities, slack=0.05):
                 notes.append(
                     _UNEVEN.format("among responses of higher or lower risk than the rest")
                 )

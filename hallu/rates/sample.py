@@ -69,18 +69,22 @@ class Sample:
         """The label where there is one, else the prediction."""
         return np.where(self.labelled, self.labels, self.predictions)
 
-    def drawn_evenly(self, values: Floats) -> bool:
+    def drawn_evenly(self, values: Floats, slack: float = 0) -> bool:
         """Whether the random labels are spread over `values` as chance would spread them.
 
-        This is Kolmogorov's test, with a question counting once.
+        This is Kolmogorov's test, with a question counting once. Values within `slack` of each
+        other count as equal.
         """
         pool = ~self.given & ~np.isnan(values)
         drawn = pool & self.random
         if not drawn.any():
             return True
         everyone, sampled = np.sort(values[pool]), np.sort(values[drawn])
-        below = (
-            np.searchsorted(each, everyone, "right") / len(each) for each in (everyone, sampled)
-        )
-        gap = np.abs(np.subtract(*below)).max()
+        gap = max(_lead(everyone, sampled, slack), _lead(sampled, everyone, slack))
         return bool(2 * np.exp(-2 * len(np.unique(self.questions[drawn])) * gap**2) > FALSE_ALARM)
+
+
+def _lead(ahead: Floats, behind: Floats, slack: float) -> float:
+    """By how much, at most, the share of one sorted sample up to a value exceeds the other's."""
+    own = np.searchsorted(ahead, ahead, "right") / len(ahead)
+    return float((own - np.searchsorted(behind, ahead + slack, "right") / len(behind)).max())

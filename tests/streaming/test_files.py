@@ -110,6 +110,7 @@ def test_two_runs_cannot_write_one_file(cli, table, tmp_path):
 
 def test_checking_ten_times_the_rows_takes_no_more_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("hallu.streaming.batches.INDEXED_AT_ONCE", 50)
+    monkeypatch.setattr("hallu.corpus.jsonstream.CHUNK", 50_000)
     check = partial(map, partial(Detector().check_cases, keywords=False))
 
     def peak(count):
@@ -124,4 +125,5 @@ def test_checking_ten_times_the_rows_takes_no_more_memory(tmp_path, monkeypatch)
         return most
 
     peak(1)
-    assert peak(1000) < 1.2 * peak(100)
+    # The rows added are 4 MB of text. Garbage that awaits collection is about a tenth of that.
+    assert peak(1000) - peak(100) < 1_000_000

@@ -42,7 +42,7 @@ def test_a_labelled_study_gets_exact_rates_without_any_scoring(empty, rate, monk
 
 
 def test_a_blank_response_needs_no_label_for_the_rate_to_be_exact(empty):
-    rows = two_versions()
+    rows = two_versions().assign(model="assistant")
     rows.loc[79, ["response", "label"]] = ["", np.nan]
     whole = rates(empty.import_table("logs", rows)._record).whole
     assert (whole.method, whole.rate, whole.labelled, whole.refusals) == ("exact", 18 / 80, 79, 3)

@@ -138,9 +138,10 @@ def test_an_installed_scorer_is_fitted_stored_audited_and_shown(empty, installed
     study.fit()
     installed()
     assert states(study)[0] == "out of date"
-    found = Workspace().study("s").check("Parcel 1 arrives in 25 days.")
+    found = Workspace().study("s").check("Parcel 200 arrives in 9 days.")
     assert (found.verdict, found.scores["sevens"]) == ("hallucinated", 1)
-    assert "What weighed most: the scorer 'sevens'" in found.reason
+    unseen_number = study.check("Parcel 1 arrives in 25 days.")
+    assert "What weighed most: the scorer 'sevens'" in unseen_number.reason
     study.score()
     assert "sevens" in open_page("Triage", study="s").dataframe[-1].value
     audited = study.audit().set_index("detector").loc["sevens"]

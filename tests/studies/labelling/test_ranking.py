@@ -35,7 +35,7 @@ def test_labelled_rows_are_ranked_with_no_more_help_than_the_unlabelled(fitted):
 
 
 def test_labelled_rows_beyond_the_fitted_sample_are_ranked_by_their_evidence(fitted, monkeypatch):
-    monkeypatch.setattr("hallu.detection.combined.WORD_BUDGET", 1200)
+    monkeypatch.setattr("hallu.detection.folds.WORD_BUDGET", 1200)
     assert fitted.fit()["responses"].min() < 50
     ranked = fitted.score()
     assert ranked["grounding"].notna().all()
@@ -53,7 +53,8 @@ def test_a_corrected_label_does_not_hide_that_labels_name_the_model(empty):
 def test_one_studys_detector_scores_anothers_responses(fitted):
     rows = quiz()
     new = Workspace().import_table("new", rows.drop(columns="label"))
-    assert set(new.score()["verdict"]) == {"unsure"}
+    ready_made = new.score().set_index("response_id")["score"]
     ranked = new.score(using=fitted)
+    assert (ranked["score"] != ranked["response_id"].map(ready_made)).all()
     assert rows["label"][ranked["response_id"][:20]].mean() > 0.85
     assert ranked["probability"].notna().all()
