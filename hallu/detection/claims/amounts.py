@@ -72,6 +72,15 @@ _AMOUNT = re.compile(
 _UNIT_PATTERNS = [(kind, size, re.compile(f"(?i){names}")) for kind, size, names in _UNITS]
 # How far a figure that was converted from another unit may be from the exact one.
 MAX_CONVERSION_ERROR = 0.02
+# How far a figure that is given as rough may be from the exact one.
+MAX_ROUNDING_ERROR = 0.1
+_HEDGE = re.compile(
+    r"(?i)(?P<denied>(?:\bnot?|\bnever|n['’]t) (?:\w+ ){0,2}?)?"
+    r"(?:\b(?:(?P<below>nearly|almost|(?:just |slightly )?(?:under|less than|fewer than))"
+    r"|(?P<above>(?:just |slightly )?(?:over|more than))"
+    r"|about|around|roughly|approximately|close to) |[~≈] ?)$"
+)
+_YEAR = re.compile(r"(?:1\d|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,16 @@ class Amount:
         if self.unit_size != other.unit_size and self.kind not in ("time", "months"):
             slack = max(slack, min(self.last_digit / 2, MAX_CONVERSION_ERROR * abs(self.value)))
         return abs(self.value - other.value) <= slack
+
+    def is_rounded_from(self, exact: "Amount", hedge: re.Match[str]) -> bool:
+        """By at most its last digit that is not zero, and on the side that the hedge says."""
+        if self.kind != exact.kind or hedge["denied"] or _YEAR.fullmatch(exact.text):
+            return False
+        digits = str(round(self.value / self.last_digit))
+        step = self.last_digit * 10 ** (len(digits) - len(digits.rstrip("0")))
+        lowest = -step if hedge["below"] else 0 if hedge["above"] else -step / 2
+        gap = exact.value - self.value
+        return lowest < gap < lowest + step and abs(gap) <= MAX_ROUNDING_ERROR * abs(self.value)
 
 
 def amounts(text: str) -> Iterator[Amount]:
@@ -117,13 +136,18 @@ def amounts(text: str) -> Iterator[Amount]:
 
 
 def respelled(text: Traced, known: Sequence[Amount]) -> Traced:
-    """Each amount that equals a known one, written as that one is."""
+    """Each amount that equals a known one, or fairly rounds it, written as that one is."""
+
+    def edit(own: Amount) -> tuple[int, int, str]:
+        if equal := next((each for each in known if own.equals(each)), None):
+            return own.start, own.end, equal.text
+        hedge = _HEDGE.search(text.text, 0, own.start)
+        if hedge and (exact := [each for each in known if own.is_rounded_from(each, hedge)]):
+            return hedge.start(), own.end, min(exact, key=lambda k: abs(k.value - own.value)).text
+        return own.start, own.end, own.text
+
     spellings = {amount.text for amount in known}
-    return text.replaced(
-        (own.start, own.end, next((k.text for k in known if own.equals(k)), own.text))
-        for own in amounts(text.text)
-        if own.text not in spellings
-    )
+    return text.replaced(edit(own) for own in amounts(text.text) if own.text not in spellings)
 
 
 def _is_duration(match: re.Match[str], text: str) -> bool:

@@ -34,6 +34,10 @@ def excerpt(source, claim):
         ("18:30", "6.30 p.m."),
         ("09:00-17:00", "9am to 5 PM"),
         ("1987", "١٩٨٧"),
+        ("6,870", "nearly 7,000"),
+        ("$7.46 million", "about $7.5M"),
+        ("212 km", "just over 200 kilometres"),
+        ("31.4%", "~31%"),
     ],
 )
 def test_equal_amounts_dates_and_times_come_out_alike(written, claimed):
@@ -55,6 +59,12 @@ def test_equal_amounts_dates_and_times_come_out_alike(written, claimed):
         ("2031-07-04", "7 April 2031"),
         ("18:30", "6:30 am"),
         ("1/2", "1/3"),
+        ("6,870", "7,000"),
+        ("6,870", "over 7,000"),
+        ("7,120", "nearly 7,000"),
+        ("6,100", "nearly 7,000"),
+        ("99%", "about 95%"),
+        ("1987", "about 2,000"),
     ],
 )
 def test_unequal_ones_stay_apart(written, claimed):
@@ -62,6 +72,11 @@ def test_unequal_ones_stay_apart(written, claimed):
     assert (
         source.in_own_spelling(Traced.of(f"it is {claimed} now")).text != source.statements[0].text
     )
+
+
+@pytest.mark.parametrize("claim", ["No more than 6,800 came.", "It isn't just over 6,800."])
+def test_a_bound_that_is_denied_is_not_a_rounding(claim):
+    assert source_of("6,870 came.").in_own_spelling(Traced.of(claim)).text == claim
 
 
 def test_a_respelled_amount_is_traced_to_the_words_as_given():
