@@ -1,6 +1,6 @@
 """What the detector saves on the `reference` task, when a random tenth of it is labelled.
 
-    python -m benchmarks.rate_width [--from DIR] [--fits N]
+    python -m benchmarks.rate_width [--from DIR] [--cache FILE] [--fits N]
 
 The ready-made detector's probabilities serve for every draw of the labels. With --fits, that many
 draws also go the whole way: imported, fitted, scored and rated, as by `hallu rate`.
@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import tasks
+from benchmarks.detection import ready_made
 from benchmarks.rates import RUNS
 from hallu import Detector, Workspace
 from hallu.detection.cases import cases_of, groups_of
@@ -31,9 +32,9 @@ def tenths(count: int, draws: int) -> Iterator[Mask]:
     return (rng.permutation(count) < count // 10 for _ in range(draws))
 
 
-def ready_made(rows: pd.DataFrame) -> Iterator[Sample]:
+def unfitted(detector: Detector, rows: pd.DataFrame) -> Iterator[Sample]:
     cases = cases_of(rows, samples=False)
-    checks = Detector().check_cases(cases, keywords=False)
+    checks = detector.check_cases(cases, keywords=False)
     names = [f"row {row}" for row in range(len(rows))]
     unlabelled = Answers("the task", names, cases, checks).sample(groups_of(cases))
     for random in tenths(len(rows), RUNS):
@@ -64,11 +65,12 @@ def show(name: str, samples: Iterable[Sample], truth: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--from", dest="folder", type=Path)
+    parser.add_argument("--cache", type=Path)
     parser.add_argument("--fits", type=int, default=0)
     arguments = parser.parse_args()
     task = tasks.load("reference", arguments.folder)
     rows = pd.concat([task.train, task.test], ignore_index=True).astype({"label": float})
-    show("Ready-made", ready_made(rows), rows["label"].mean())
+    show("Ready-made", unfitted(ready_made(arguments.cache), rows), rows["label"].mean())
     if arguments.fits:
         show("Fitted on the tenth", fitted(rows, arguments.fits), rows["label"].mean())
 
