@@ -46,11 +46,14 @@ def calibrated_band(error_rate: float) -> Band:
 def _edge(scores: Floats, wrong: Ints, error_rate: float, presumed: float) -> float:
     order = np.argsort(-scores, kind="stable")
     ranked = scores[order]
-    errors = (np.cumsum(wrong[order]) + 1) / (np.arange(len(order)) + 2)
+    errors, given = np.cumsum(wrong[order]), np.arange(len(order)) + 1
+    within = (errors + 1) / (given + 1) <= error_rate
+    # A presumed edge that the labels refute retreats only as far as they call for.
+    within |= (ranked >= presumed) & (errors <= error_rate * (given + PRESUMED_ROWS))
     following = np.append(ranked[1:], -np.inf)
     # A verdict must also be clearly the likelier one, however many sure ones could carry it.
     least = calibrated_band(min(0.5, 3 * error_rate)).hallucinated
-    allowed = (errors <= error_rate) & (following < ranked) & (ranked >= least)
+    allowed = within & (following < ranked) & (ranked >= least)
     # Halfway to the next row, or classes that lie far apart would leave all between them unsure.
     edges = np.maximum((ranked + following) / 2, least)[allowed]
     beyond = wrong[scores >= presumed]

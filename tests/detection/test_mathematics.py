@@ -12,6 +12,7 @@ from hallu.detection.logistic import fit_logistic
 from hallu.detection.protocol import Reading
 from hallu.detection.scorers.fisher import fisher_axis, wasserstein_score
 from hallu.detection.stack import Stack
+from hallu.detection.thresholds import Band, measured_band
 from hallu.models.entailment import InferenceModel
 from tests.tiny_models import WORDS, save_encoder, save_inference_model
 
@@ -62,6 +63,12 @@ def test_on_new_rows_a_stack_is_calibrated_and_keeps_its_error_rate(error_rate):
     decided = verdicts != "unsure"
     assert 0.4 < decided.mean() < 1
     assert ((verdicts == "hallucinated") != labels)[decided].mean() < error_rate + 0.01
+
+
+def test_a_refuted_threshold_retreats_only_past_its_errors():
+    scores, labels = np.array([4.0, 3.0, 2.5, 1.5, 1.2]), np.array([1, 1, 0, 0, 1])
+    assert measured_band(scores, labels, 0.1, presumed=Band(-1, 1)) == Band(-1, 2)
+    assert measured_band(scores, labels, 0.1) == Band(-np.inf, np.inf)
 
 
 def test_metrics_agree_with_scikit_learn_despite_ties_and_gaps():
