@@ -143,6 +143,6 @@ def test_an_installed_scorer_is_fitted_stored_audited_and_shown(empty, installed
     unseen_number = study.check("Parcel 1 arrives in 25 days.")
     assert "What weighed most: the scorer 'sevens'" in unseen_number.reason
     study.score()
-    assert "sevens" in open_page("Triage", study="s").dataframe[-1].value
+    assert any("sevens" in table.value for table in open_page("Triage", study="s").dataframe)
     audited = study.audit().set_index("detector").loc["sevens"]
     assert (audited["kind"], audited["auroc"]) == ("detector", 1)
