@@ -7,7 +7,7 @@ import numpy as np
 
 from hallu.detection import calibration
 from hallu.detection.claims.sentences import opening
-from hallu.detection.protocol import Case, Finding, Reading, Span, prefixed
+from hallu.detection.protocol import Case, Finding, Reading, Span, prefixed, probability_of
 from hallu.detection.scorers.support.judging import Judged, any_wrong, judge
 from hallu.detection.scorers.support.marking import bearing_on, stretches
 from hallu.detection.toolkit import Toolkit
@@ -39,11 +39,21 @@ def doubts(
         threshold = min(threshold, 0.7 * max(claim.probability for claim in claims))
     findings = []
     spans: list[Span] = []
+    marked: list[str] = []
     for claim in claims:
-        doubted = claim.probability >= threshold
+        doubted = claim.probability >= threshold and not _inherits_doubt(claim, marked, threshold)
         findings.append(claim.finding(response, doubted=doubted))
-        spans += _spans(response, claim, threshold) if doubted else ()
+        if doubted:
+            marked.append(claim.probe.claim.text.text)
+            spans += _spans(response, claim, threshold)
     return tuple(findings), tuple(spans)
+
+
+def _inherits_doubt(claim: Judged, marked: Sequence[str], threshold: float) -> bool:
+    """Read after a wrong heading or sentence, a claim looks wrong though none of its words does."""
+    lead = claim.probe.claim.lead
+    leans = bool(lead) and any(lead in text or text in lead for text in marked)
+    return leans and probability_of(claim.signals["worst_word"]) < threshold
 
 
 def _spans(response: str, claim: Judged, threshold: float) -> Iterator[Span]:
