@@ -16,8 +16,7 @@ from hallu.audit.controls import controls
 from hallu.detection.cases import cases_of
 from hallu.detection.combined import Combined
 from hallu.detection.intervals import Bootstrap, calibration_summary, has_both_classes
-from hallu.detection.protocol import Labelled, Learner, fitted, scores
-from hallu.detection.scorers import CONTROLS
+from hallu.detection.protocol import Labelled, Learner
 from hallu.detection.scorers.paper import Paper
 from hallu.detection.tables import read_labelled
 from training.store import FileCache
@@ -50,18 +49,10 @@ def measure(task: tasks.Task, start: Detector, *, paper: bool) -> dict[str, str]
     cases = cases_of(task.test, samples=task.samples)
     others: list[Learner] = [*[Paper()] * paper, *controls()]
     found |= protocols.scores_of(others, training, cases, tools)
-    scrambled = fitted(Combined().without("fisher"), protocols.shuffled(training, 0), tools)
-    found["shuffled_labels"] = scores(scrambled.read(cases, tools))
 
     bootstrap = Bootstrap.over_questions(labels, pd.factorize(task.test["question"])[0], 0)
     column = {}
-    for name in (
-        "combined",
-        "paper",
-        *(each.name for each in scrambled.scorers),
-        "fisher",
-        *CONTROLS,
-    ):
+    for name in ("combined", *(each.name for each in (*Combined().scorers, *others))):
         own = found.get(name, np.full(len(labels), np.nan))
         scored = ~np.isnan(own)
         if scored.mean() > 0.5 and has_both_classes(labels[scored]):
