@@ -42,9 +42,9 @@ def launch(study: StudyRecord, command: str, *arguments: str) -> None:
                 stderr=log,
                 **_detached(),
             )
-        while process.poll() is None and _latest(study) == before:
+        while process.poll() is None and not _has_begun(study, before):
             time.sleep(0.2)
-        if process.returncode and _latest(study) == before:
+        if process.returncode and not _has_begun(study, before):
             raise HalluError(log_path.read_text("utf-8", errors="replace").strip())
 
 
@@ -65,6 +65,12 @@ def _detached() -> dict[str, Any]:
         # A hidden console of its own: Ctrl+C in the dashboard's, or closing it, leaves the job be.
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
     return {"start_new_session": True}
+
+
+def _has_begun(study: StudyRecord, before: Job | None) -> bool:
+    """Not by its state: a killed job reads as running from when the next one takes the lock."""
+    job = _latest(study)
+    return job is not None and (before is None or job.updated_at != before.updated_at)
 
 
 def _latest(study: StudyRecord) -> Job | None:

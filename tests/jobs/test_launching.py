@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from hallu import HalluError
 from hallu.generation.presets import preset_plan
 from hallu.jobs import launching, tracking
+from hallu.store import jobs
 from hallu.studies.intake.generate import prepare
 
 
@@ -16,6 +18,23 @@ def test_the_running_job_is_joined_and_another_is_refused(empty, db, monkeypatch
         launching.launch(study, "generate", "--analyze")
         with pytest.raises(HalluError, match="already running"):
             launching.launch(study, "fit")
+
+
+def test_a_killed_job_is_not_taken_for_the_one_that_resumes_it(empty, db, monkeypatch):
+    study = prepare(db, "live", preset_plan("small"))
+
+    def record(command):
+        with db.write() as tx:
+            jobs.begin(tx, study.id, command, [])
+
+    record("killed")
+    lock = tracking._lock(study)
+    steps = iter([lock.acquire, lambda: record("generate")])
+    process = SimpleNamespace(poll=lambda: next(steps)() and None, returncode=None)
+    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: process)
+    launching.launch(study, "generate")
+    assert launching._latest(study).command == "generate"
+    lock.release()
 
 
 def test_on_windows_a_job_gets_a_process_group_and_a_hidden_console(monkeypatch):
