@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from hallu.charts.theme import ACCENT, HALLUCINATED
+from hallu.detection.claims.layout import without_markup
 from hallu.detection.protocol import Span
 from hallu.phrases import percent
 
@@ -36,7 +37,7 @@ def beside_evidence(spans: Sequence[Span]) -> str:
 
 def _row(span: Span) -> str:
     rest = "…" * (len(span.text) > QUOTED_CHARACTERS)
-    words = _mark(span.text[:QUOTED_CHARACTERS], span.status) + rest
+    words = _mark(without_markup(span.text[:QUOTED_CHARACTERS]), span.status) + rest
     chance = "" if span.probability is None else f", {percent(span.probability, certain=False)}"
     where = "the evidence" if span.passage is None else f"passage {span.passage + 1}"
     says = f"Against it, in {where}" if span.status == "contradicted" else f"Nearest, in {where}"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hallu import Detector
+from hallu.detection.claims.layout import without_markup
 
 PASSAGES = [
     "The Osprey tent sleeps three and weighs 2.4 kg. It costs $310.",
@@ -48,6 +49,24 @@ def test_a_span_names_its_passage_and_quotes_it(detector):
     assert (span["status"], span["passage"]) == ("contradicted", 1)
     assert span["evidence"] == "Repairs are free for five years."
     assert span["text"] in check.reason
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        (None, "The Osprey tent sleeps three, and the workshop never closes."),
+        ("Can I bring it in on a Sunday?", "Yes."),
+    ],
+)
+def test_the_evidence_is_what_contradicts_and_not_what_shares_most_words(
+    detector, question, answer
+):
+    [span] = detector.check(answer, question=question, context=PASSAGES, keywords=False).spans
+    assert "shut on Sundays" in span["evidence"]
+
+
+def test_a_quote_leaves_out_bold_and_code_marks_but_not_a_power():
+    assert without_markup("costs **€24** in `pay`, or 2**3") == "costs €24 in pay, or 2**3"
 
 
 def test_an_added_detail_is_unsupported(detector):

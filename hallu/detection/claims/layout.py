@@ -38,6 +38,7 @@ _MARKUP = re.compile(
     r"|\\(?=[^\w\s])|[\u200b\ufeff\ufe0f]"
     r"|(?i:</?(?:b|i|u|em|strong|code|span|a|mark|answer|response|output)(?: [^<>]{0,300})?>)"
 )
+_BOLD_OR_CODE = re.compile(r"(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|`")
 _BREAK = re.compile(r"(?i)</?(?:br|p|li|ul|ol|div|h\d)(?: [^<>]{0,300}| ?/)?>")
 # The parser would drop what lies deeper than its limit.
 _DEEP_NESTING = re.compile(r"(?m)^(?:[ \t]*+(?:>|[-*+] |\d\d?[.)] )){12,}")
@@ -61,6 +62,11 @@ class Line:
 
 def without_reasoning(text: Traced) -> Traced:
     return text.sub(THOUGHTS, "\n")
+
+
+def without_markup(text: str) -> str:
+    """For quoting a stretch of a response, which may begin or end inside its bold or code."""
+    return _BOLD_OR_CODE.sub("", text)
 
 
 def visible_lines(text: Traced) -> list[Line]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from hallu.arrays import Floats, Singles
 from hallu.detection import calibration
+from hallu.detection.claims.source import Statement
 from hallu.detection.protocol import Case, Finding, probability_of
 from hallu.detection.scorers.support.excerpts import Passages, Probe, probes_for
 from hallu.detection.scorers.support.marking import Fault, unknown_words
@@ -29,6 +30,7 @@ class Judged:
     Attributes:
         contradiction: The share of the doubt that is for contradiction, not for lack of support.
         blame: For each word, its chance of being wrong beside that of the likeliest, which has 1.
+        against: The statements that contradict it on their own, the clearest first.
     """
 
     probe: Probe
@@ -36,6 +38,7 @@ class Judged:
     signals: dict[str, float]
     contradiction: float
     blame: Floats
+    against: tuple[Statement, ...] = ()
 
     @property
     def probability(self) -> float:
@@ -47,7 +50,8 @@ class Judged:
 
     def finding(self, response: str, *, doubted: bool) -> Finding:
         status = self.fault if doubted else "supported"
-        return Finding(self.probe.claim.sentence(response), status, self.probe.evidence)
+        evidence = self.against[0].original if doubted and self.against else self.probe.evidence
+        return Finding(self.probe.claim.sentence(response), status, evidence)
 
 
 def judge(work: Sequence[tuple[Case, Passages]], tools: Toolkit) -> list[list[Judged]]:
@@ -59,16 +63,39 @@ def judge(work: Sequence[tuple[Case, Passages]], tools: Toolkit) -> list[list[Ju
         [probe for probe in probes if probe.claim.affirms is None or probe.lead]
         for probes in probes_for(work, tools)
     ]
-    read = _tagged if calibration.uses_claim_checker(tools.settings) else _entailed
-    outputs = iter(read([probe for probes in groups for probe in probes], tools))
-    return [
-        [_judged(each, next(outputs), len(probes), tools) for each in probes] for probes in groups
-    ]
+    outputs = iter(_read([probe for probes in groups for probe in probes], tools))
+    judged = [_judged(each, next(outputs), len(own), tools) for own in groups for each in own]
+    claims = iter(_with_contradicting_statements(judged, tools))
+    return [[next(claims) for _ in probes] for probes in groups]
 
 
 def any_wrong(scores: Sequence[float]) -> float:
     """The log-odds that one claim or more is wrong, were their faults independent."""
     return float(np.log(np.expm1(np.minimum(np.logaddexp(0, scores).sum(), 30))))
+
+
+def _with_contradicting_statements(claims: list[Judged], tools: Toolkit) -> list[Judged]:
+    """What contradicts a claim may share few words with it, so each statement is read alone."""
+    threshold = calibration.weights_of(tools.settings, "spans")["threshold"]
+    probes = {
+        row: claim.probe
+        for row, claim in enumerate(claims)
+        if claim.fault == "contradicted"
+        and claim.probability >= threshold
+        and len(claim.probe.statements) > 1
+    }
+    alone = [replace(p, excerpt=each.headed) for p in probes.values() for each in p.statements]
+    outputs, found = iter(_read(alone, tools)), list(claims)
+    for row, probe in probes.items():
+        chances = np.exp([_classes(probe, next(outputs))[2] for _ in probe.statements])
+        clearest = np.argsort(-chances, kind="stable")[: (chances > 0.5).sum()]
+        found[row] = replace(claims[row], against=tuple(probe.statements[i] for i in clearest))
+    return found
+
+
+def _read(probes: list[Probe], tools: Toolkit) -> list[Singles]:
+    read = _tagged if calibration.uses_claim_checker(tools.settings) else _entailed
+    return read(probes, tools)
 
 
 def _tagged(probes: list[Probe], tools: Toolkit) -> list[Singles]:
@@ -95,11 +122,15 @@ def _entailed(probes: list[Probe], tools: Toolkit) -> list[Singles]:
     return outputs
 
 
+def _classes(probe: Probe, output: Singles) -> list[float]:
+    """The log-probabilities of supported, unsupported and contradicted. A no was read as a yes."""
+    classes: list[float] = output[:3].tolist()
+    return classes[::-1] if probe.claim.affirms is False else classes
+
+
 def _judged(probe: Probe, output: Singles, claims: int, tools: Toolkit) -> Judged:
-    supported, unsupported, contradicted = output[:3].tolist()
+    supported, unsupported, contradicted = _classes(probe, output)
     words = output[3:].astype(float)
-    if probe.claim.affirms is False:
-        supported, contradicted = contradicted, supported
     if probe.claim.affirms is not None and claims > 1:
         # The claims after a yes or a no give its grounds, so it only must not be contradicted.
         supported, unsupported = float(np.logaddexp(supported, unsupported)), -30.0

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hallu.detection import calibration
+from hallu.detection.claims.layout import without_markup
 from hallu.detection.claims.sentences import opening
 from hallu.detection.protocol import Case, Finding, Reading, Span, prefixed, probability_of
 from hallu.detection.scorers.support.judging import Judged, any_wrong, judge
@@ -57,9 +58,10 @@ def _inherits_doubt(claim: Judged, marked: Sequence[str], threshold: float) -> b
 
 
 def _spans(response: str, claim: Judged, threshold: float) -> Iterator[Span]:
-    text, statements = claim.probe.text, claim.probe.statements
-    wrong = claim.probability * claim.blame >= threshold
-    for (start, end), part in stretches(text, wrong).items():
+    text = claim.probe.text
+    wrong = stretches(text, claim.probability * claim.blame >= threshold)
+    statements = claim.against[: len(wrong)] or claim.probe.statements
+    for (start, end), part in wrong.items():
         shown = statements[bearing_on(text.text, part, [each.headed for each in statements])]
         probability = round(claim.probability, 4)
         yield Span(
@@ -87,6 +89,7 @@ def summarise(findings: Sequence[Finding], spans: Sequence[Span], evidence: str)
 
 
 def _quoted(text: str) -> str:
+    text = without_markup(text)
     short = opening(text, QUOTED_WORDS)
     return f"“{' '.join(short.split())}{'' if short == text else '…'}”"
 
