@@ -9,6 +9,7 @@ NAMES = (
     "features",
     "generation",
     "responsiveness",
+    "serving",
     "importing",
     "scale",
     "patches",
