@@ -3,11 +3,15 @@
 import ipaddress
 import os
 import socket
+from collections.abc import Sequence
+from contextvars import Context, copy_context
+from functools import partial
 
 import uvicorn
 
 from hallu import progress
 from hallu.detection.protocol import Case
+from hallu.detection.result import Check
 from hallu.errors import HalluError
 from hallu.service import api
 from hallu.service.batching import Batcher, CheckCases
@@ -52,11 +56,11 @@ def serve(
         # Connections inherit it. Otherwise each reply waits 40 ms between its head and its body.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         progress.report("Loading the models")
-        check([_FIRST_CHECK])
+        batcher = Batcher(partial(_check, check, copy_context()), max_waiting)
+        batcher.submit([_FIRST_CHECK])[0].result()
         listener.listen()
         name = f"[{host}]" if is_v6 else host
         progress.note(f"Listening on http://{name}:{listener.getsockname()[1]}/v1/check")
-        batcher = Batcher(check, max_waiting)
         config = uvicorn.Config(
             api.build(batcher, access, max_body_bytes), log_level="warning", ws="none"
         )
@@ -64,3 +68,12 @@ def serve(
             uvicorn.Server(config).run([listener])
         finally:
             batcher.close()
+
+
+def _check(check: CheckCases, terminal: Context, cases: Sequence[Case]) -> list[Check]:
+    """Only the first check tells its progress.
+
+    It too runs on the batcher's thread: once a second thread has used torch, OpenMP's workers
+    sleep between operations, which costs a quarter of the throughput.
+    """
+    return terminal.run(check, cases) if cases[0] is _FIRST_CHECK else check(cases)
