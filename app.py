@@ -28,3 +28,4 @@ for status in reversed(statuses):
     overview.show_study(status)
 if not statuses:
     scaffold.offer_first_study()
+scaffold.load_charting_meanwhile()

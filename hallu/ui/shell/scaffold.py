@@ -1,5 +1,7 @@
 """What every page starts with: `status = setup("Grid", opens_on="cutoff")`."""
 
+from importlib import import_module
+from threading import Thread
 from typing import Literal, overload
 
 import streamlit as st
@@ -66,6 +68,11 @@ def offer_first_study() -> None:
     with st.container(horizontal=True):
         page_button("Data", "Import responses", primary=True)
         page_button("Generate", "Generate responses")
+
+
+def load_charting_meanwhile() -> None:
+    """Altair takes over a second to import, which can pass while the user reads."""
+    Thread(target=import_module, args=["altair"]).start()
 
 
 def _pick_study(names: list[str], opens_on: str | None) -> str:
