@@ -3,6 +3,7 @@
 from hallu.phrases import counted, percent, ranged
 from hallu.rates.estimate import Difference, Rate
 
+NOTED_RISE_IN_REFUSALS = 0.005
 DETECTOR_CAVEAT = (
     "This is the detector's estimate. Its interval leaves out the detector's own bias, which only "
     "labels drawn at random can measure."
@@ -63,7 +64,7 @@ def comparison_notes(name: str, new: Rate, old: Rate, gap: Difference) -> list[s
         if gap.shared
         else "The two share no question, so a gap may come from what they were asked."
     ]
-    if new.refusals / new.responses > old.refusals / old.responses:
+    if new.refusals / new.responses - old.refusals / old.responses >= NOTED_RISE_IN_REFUSALS:
         notes.append(
             f"{name} has {refusals_text(new)}, up from {refusals_text(old)}. "
             "Refusing lowers the rate without answering better."

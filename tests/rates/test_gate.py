@@ -60,6 +60,11 @@ def test_refusing_everything_does_not_look_like_progress(cli, saved):
     assert "refusals are over" in cli("gate", *files, "--max-refusals", 0.2, exit_code=1).out
 
 
+def test_the_same_refusal_among_slightly_fewer_answers_is_no_rise(cli, saved):
+    new, old = saved("new", answers(29, refused=[0])), saved("old", answers(30, refused=[0]))
+    assert "Refusing" not in cli("gate", new, "--baseline", old).err
+
+
 def test_answers_without_evidence_never_pass_unnoticed(cli, saved):
     rows = answers(10, refused=[0])
     bare = saved("bare", rows.drop(columns="context"))
