@@ -33,9 +33,7 @@ def intervals(rows: Rows) -> alt.LayerChart:
             *(alt.Tooltip(f"{c}:Q", format=".3f") for c in ("auroc", "auroc_low", "auroc_high")),
         ],
     )
-    axis = alt.X(
-        "auroc_low:Q", title="AUROC, with its 95% interval", scale={"zero": False, "domainMax": 1}
-    )
+    axis = alt.X("auroc_low:Q", title="AUROC (95% interval)", scale={"zero": False, "domainMax": 1})
     layers = [
         base.mark_rule(strokeWidth=3).encode(x=axis, x2="auroc_high:Q"),
         base.mark_circle(size=110, opacity=1).encode(x="auroc:Q"),
@@ -60,7 +58,7 @@ def roc(points: Rows, names: tuple[str, ...]) -> alt.LayerChart:
             ),
             y=alt.Y("caught:Q", title="Hallucinations caught", scale=UNIT, axis={"format": "%"}),
             color=alt.Color(
-                "detector:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=3)
+                "detector:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=2)
             ),
             order="step:Q",
             tooltip=["detector:N"],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hallu.phrases import counted
 from hallu.store.database import Transaction
 
 MIN_PURITY = 0.95
@@ -13,6 +14,7 @@ class Counts:
 
     responses: int
     questions: int
+    without_question: int
     hallucinated: int
     genuine: int
     labels_name_the_model: bool
@@ -21,12 +23,22 @@ class Counts:
     def unlabelled(self) -> int:
         return self.responses - self.hallucinated - self.genuine
 
+    @property
+    def size(self) -> str:
+        """Such as "74 responses to 15 questions"."""
+        responses, asked = counted(self.responses, "response"), counted(self.questions, "question")
+        if not self.questions:
+            return responses
+        if self.without_question:
+            return f"{responses}, {self.responses - self.without_question:,} of them to {asked}"
+        return f"{responses} to {asked}"
+
 
 def counts(tx: Transaction, study_id: int) -> Counts:
     rows = f"(FROM labelled_responses WHERE study_id = {study_id:d})"
     [totals] = tx.rows(
-        "SELECT count(*), count(DISTINCT question), count(*) FILTER (label = 1), "
-        f"count(*) FILTER (label = 0) FROM {rows}"
+        "SELECT count(*), count(DISTINCT question), count(*) - count(question), "
+        f"count(*) FILTER (label = 1), count(*) FILTER (label = 0) FROM {rows}"
     )
     # A few corrected labels do not end it; and as many models as responses would be an accident.
     confounded = tx.value(
@@ -42,5 +54,5 @@ def counts(tx: Transaction, study_id: int) -> Counts:
     by_origin = tx.value(
         f"SELECT 2 * count(*) FILTER (label_origin = 'model identity') > count(label) FROM {rows}"
     )
-    responses, questions, hallucinated, genuine = totals
-    return Counts(responses, questions, hallucinated, genuine, confounded or by_origin)
+    responses, questions, unasked, hallucinated, genuine = totals
+    return Counts(responses, questions, unasked, hallucinated, genuine, confounded or by_origin)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from hallu.phrases import counted
 from hallu.store.results import Kind
 from hallu.studies.analysis.grid import selection
 from hallu.studies.fitting.quality import qualities
@@ -99,11 +98,10 @@ def show_study(status: Status) -> None:
 
 def contents(status: Status) -> str:
     counts = status.counts
-    asked = f" to {counted(counts.questions, 'question')}" if counts.questions else ""
     labels = f"{counts.hallucinated:,} labelled hallucinated, {counts.genuine:,} genuine"
     unlabelled = f", {counts.unlabelled:,} unlabelled" if counts.unlabelled else ""
     held = "none is labelled" if counts.unlabelled == counts.responses else labels + unlabelled
-    return f"{counted(counts.responses, 'response')}{asked}: {held}."
+    return f"{counts.size}: {held}."
 
 
 def headlines(status: Status) -> list[str]:

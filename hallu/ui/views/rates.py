@@ -46,8 +46,8 @@ RATE_COLUMNS = {
 WORSE_COLUMNS = {
     "response": st.column_config.TextColumn("Now", width="medium"),
     "response_before": st.column_config.TextColumn("Before", width="medium"),
-    "risk": term_column(Term("Risk now", _RISK, "percent")),
-    "risk_before": term_column(Term("Risk before", _RISK, "percent")),
+    "risk": term_column(Term("Risk now", _RISK, "%.2f")),
+    "risk_before": term_column(Term("Risk before", _RISK, "%.2f")),
 } | dict.fromkeys(("response_id", "response_id_before", "group"))
 
 
