@@ -97,9 +97,13 @@ def open_page(home):
 
     It fails if the page raises. Later runs are the test's to check: `assert not page.exception`.
     """
+    import streamlit as st
     from streamlit.testing.v1 import AppTest
 
     from hallu.ui.shell.navigation import PAGES
+
+    # The cache lasts as long as the process, and may hold a detector with another test's scorers.
+    st.cache_resource.clear()
 
     def open_it(title, **query):
         page = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=60)
