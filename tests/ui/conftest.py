@@ -28,7 +28,6 @@ def probe_report(monkeypatch):
     """What the capacity probe answers. The real one starts a process that loads torch."""
     report = {**FITTING}
     monkeypatch.setattr(capacity, "run_probe", lambda plan_json: report)
-    capacity._ask.clear()
     return report
 
 
